@@ -1,0 +1,49 @@
+"""Features that come as a matrix of numbers."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from jaxmlp.errors import InputError
+
+
+def holds_text(x: Any) -> bool:
+    """Whether an array or list has anything but numbers, and so must be read as a table."""
+    values = _as_array(x)
+    if values.ndim != 2 or values.dtype.kind not in "OUSM":
+        return False
+    try:
+        values.astype(np.float64)
+    except (TypeError, ValueError):
+        return True
+    return values.dtype.kind == "M"
+
+
+def as_matrix(x: Any, width: int | None = None) -> np.ndarray:
+    """`x` as (rows, columns), with images flattened. NaN stays: it means missing."""
+    values = _as_array(x)
+    if values.ndim == 0 or values.dtype.kind in "cmM":
+        raise InputError(f"x must be rows of real numbers; got {values.dtype} {values.shape}.")
+    if values.dtype.kind not in "biuf":
+        try:
+            values = values.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"x must hold numbers: {error}.") from error
+    matrix = values.reshape(len(values), math.prod(values.shape[1:]))
+    if not matrix.shape[1] or width not in (None, matrix.shape[1]):
+        raise InputError(
+            f"x has {matrix.shape[1]:,} features per row (shape {values.shape}); "
+            f"expected {width or 'at least 1'}."
+        )
+    if matrix.dtype.kind == "f" and np.isinf(matrix).any():
+        row, column = np.argwhere(np.isinf(matrix))[0] + 1
+        raise InputError(f"x has an infinite value in row {row}, column {column}.")
+    return matrix
+
+
+def _as_array(x: Any) -> np.ndarray:
+    try:
+        return np.asarray(x.toarray() if hasattr(x, "toarray") else x)
+    except ValueError as error:
+        raise InputError(f"The rows of x differ in length: {error}") from error

@@ -1,0 +1,72 @@
+"""The lines that tell a user what became of their data."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from jaxmlp.data.dataset import Dataset
+from jaxmlp.data.splits import FOLDS, count_repeats
+
+_LISTED = 6
+
+
+def listing(items: Iterable[str]) -> str:
+    """The first few items, and how many more there are."""
+    items = list(items)
+    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
+    return ", ".join(items[:_LISTED]) + more
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def on_values(dataset: Dataset) -> list[str]:
+    """Missing features, rare classes and repeated rows."""
+    notes = []
+    if dataset.schema is not None:
+        gaps = {name: int(n) for name, n in dataset.x.isna().sum().items() if n}
+        if gaps:
+            counts = listing(
+                f"{name!r} {gaps[name]:,}" for name in sorted(gaps, key=gaps.get)[::-1]
+            )  # type: ignore[arg-type]
+            notes.append(f"Missing values, imputed from the training rows: {counts}.")
+    elif dataset.x.dtype.kind == "f" and (total := int(np.isnan(dataset.x).sum())):
+        notes.append(f"{count(total, 'missing value')} imputed from the training rows.")
+    if dataset.classes is not None:
+        sizes = np.bincount(dataset.y, minlength=len(dataset.classes)).tolist()
+        pairs = zip(dataset.classes, sizes, strict=True)
+        if rare := [f"{label!r} ({count(n, 'row')})" for label, n in pairs if 0 < n <= 2 * FOLDS]:
+            notes.append(f"Rare classes, hard to learn and to score: {listing(rare)}.")
+    if dataset.times is None:
+        repeats, together = count_repeats(dataset)
+        if repeats:
+            fate = "copies stay on one side of each split"
+            if not together:
+                fate = "that is most of them, so they are split like any others"
+            notes.append(f"{count(repeats, 'repeated row')}: {fate}.")
+    return notes
+
+
+def on_split(dataset: Dataset, held: int) -> str:
+    """How the test rows were chosen."""
+    schema, how = dataset.schema, "at random, stratified by the target"
+    group = f" of {schema.group!r}" if schema and schema.group else ""
+    time = " and ".join(map(repr, schema.time)) if schema and schema.time else "time"
+    if dataset.times is not None and dataset.groups is not None:
+        how = f"as the whole groups{group} that start latest by {time}"
+    elif dataset.times is not None:
+        how = f"as the latest by {time}"
+    elif dataset.groups is not None:
+        how = f"as whole groups{group}"
+    return f"Held out {count(held, 'test row')} of {len(dataset):,} {how}."
+
+
+def on_unseen(train: Dataset, test: Dataset) -> list[str]:
+    """Test labels that no training row has."""
+    unseen = np.setdiff1d(test.y, train.y) if test.classes else []
+    if test.classes is None or not len(unseen):
+        return []
+    labels = listing(repr(test.classes[index]) for index in unseen)
+    rows = count(int(np.isin(test.y, unseen).sum()), "test row")
+    return [f"No training row has the label of {rows}, which will count as wrong: {labels}."]

@@ -1,0 +1,112 @@
+"""From whatever the user has to training, validation and test rows."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from jaxmlp.data import idx, notes
+from jaxmlp.data.dataset import Dataset, Task
+from jaxmlp.data.loading import Options, as_path, load
+from jaxmlp.data.schema import Conventions
+from jaxmlp.data.splits import holdout, require_trainable
+from jaxmlp.data.targets import check_task
+from jaxmlp.errors import unknown
+
+_TEST_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Splits:
+    """The user's data, ready for a search."""
+
+    name: str  # short, and safe in a file name
+    train: Dataset
+    validation: Dataset | None  # only if the user gave one
+    test: Dataset
+    notes: tuple[str, ...]  # plain text, never markup
+    dropped: dict[str, str]  # column: reason
+
+
+def read(
+    source: Any = None,
+    *,
+    target: str | int | None = None,
+    task: Task | None = None,
+    validation: Any = None,
+    test: Any = None,
+    missing: Iterable[str | float] = (),
+    group: str | None = None,
+    time: str | None = None,
+    keep: Iterable[str] = (),
+    drop: Iterable[str] = (),
+    encoding: str = "utf-8",
+    decimal: str | None = None,
+    dates: str | None = None,
+    seed: int = 0,
+) -> Splits:
+    """Read data and set its test rows aside.
+
+    Args:
+        source: A table, an .npz, a folder of IDX files, a DataFrame or an (x, y) pair; None for
+            MNIST. `validation` and `test` take the same.
+        target: A column's name, or its position from 1; by default the last column.
+        task: By default, inferred from the target.
+        missing: Markers of missing values, besides blanks, NA and the like.
+        group: A column whose equal values stay on one side of every split.
+        time: A column to split by, or "none" not to split by a date that the rows are sorted by.
+        keep: Columns to use although they look like IDs or free text.
+        drop: Columns to leave out.
+        encoding: Of a text file.
+        decimal: "." or ",", for a file whose numbers could be read either way (`--decimal`).
+        dates: "dmy" or "mdy", for a file whose dates could be read either way (`--dates`).
+        seed: Of the test split.
+    """
+    check_task(task)
+    if decimal not in (None, ".", ","):
+        raise unknown("decimal mark", decimal, [".", ","])
+    if dates not in (None, "dmy", "mdy"):
+        raise unknown("date order", dates, ["dmy", "mdy"])
+    conventions = Conventions(_texts(missing), decimal, dates)
+    options = Options(target, task, group, time, _texts(keep), _texts(drop), encoding, conventions)
+    source = idx.MNIST if source is None else source
+    train, lines = load(source, options, None, ("train",))
+    require_trainable(train)
+    lines += notes.on_values(train)
+
+    def load_other(role: str, other: Any, parts: tuple[str, ...]) -> Dataset:
+        dataset, remarks = load(other, options, train, parts)
+        lines.append(f"The {role} set is the one given: {notes.count(len(dataset), 'row')}.")
+        lines.extend(f"In the {role} set: {remark}" for remark in remarks)
+        return dataset
+
+    if validation is not None:
+        validation = load_other("validation", validation, ("test", "train"))
+        train = replace(train, classes=validation.classes)  # the refit trains on these rows too
+    path = as_path(source)
+    if test is None and path and path.is_dir() and idx.has_part(path, "test"):
+        test = path
+    if test is not None:
+        test = load_other("test", test, ("test", "train"))
+    else:
+        kept, held = holdout(train, _TEST_SHARE, seed)
+        lines.append(notes.on_split(train, len(held)))
+        train, test = train.take(kept), train.take(held)
+    require_trainable(train, 1)
+    lines += notes.on_unseen(train if validation is None else train.concat(validation), test)
+    dropped = dict(train.schema.dropped) if train.schema else {}
+    return Splits(_name(source), train, validation, test, tuple(lines), dropped)
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    """One value or several, as text."""
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return tuple(map(str, values if several else [] if values is None else [values]))
+
+
+def _name(source: Any) -> str:
+    path = as_path(source)
+    if path is None:
+        return "data"
+    stem = path.resolve().name if path.is_dir() else path.name.removesuffix(".gz").rsplit(".", 1)[0]
+    return re.sub(r"\W+", "-", stem)[:40].strip("-") or "data"

@@ -1,0 +1,32 @@
+"""What was learnt about a table by reading it, so that later files are read alike."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal["number", "category", "date", "time"]
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """How a table spells its values. None stands for "not known"."""
+
+    missing: tuple[str, ...] = ()  # besides the usual markers
+    decimal: str | None = None  # "." or ","
+    dates: str | None = None  # "dmy" or "mdy"
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns of the table that rows came from."""
+
+    names: tuple[str, ...]  # all of them in order, by which a file with no header is read
+    kinds: dict[str, Kind]  # the features
+    conventions: Conventions = Conventions()
+    group: str | None = None
+    time: tuple[str, ...] = ()  # a column, or a date and its time of day
+    dropped: dict[str, str] = field(default_factory=dict)
+
+
+def column_name(index: int) -> str:
+    """The name of a column that has none."""
+    return f"column{index + 1}"
