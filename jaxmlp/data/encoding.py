@@ -39,7 +39,7 @@ class Encoding:
         else:
             from jaxmlp.data.tables import encoder as tables
 
-            encoder = tables.TableEncoder.fit(dataset.x, dataset.schema, dataset.times, scale)
+            encoder = tables.TableEncoder.fit(dataset.x, dataset.schema, scale)
         if not encoder.width:
             raise InputError(f"No feature varies in the {len(dataset):,} training rows.")
         if dataset.classes is not None or not scale:

@@ -1,7 +1,7 @@
 """One source of any kind as labelled rows."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,8 @@ class Options:
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     encoding: str = "utf-8"
-    conventions: Conventions = Conventions()
+    conventions: Conventions = field(default_factory=Conventions)
+    header: bool | None = None
 
 
 def as_path(source: Any) -> Path | None:
@@ -76,16 +77,26 @@ def load(
         if like is not None:
             tabular = like.schema is not None
         else:
-            tabular = is_frame(x) or holds_text(x) or _names_columns(options)
+            tabular = is_frame(x) or holds_text(x) or _needs_columns(options)
         if not tabular:
             return _load_arrays(x, y, options, like)
-    from jaxmlp.data.tables.labelled import load_table
+    from jaxmlp.data.tables import familiar, labelled
 
-    return load_table(arrays or as_path(source) or source, options, like)
+    if like is None:
+        return labelled.load_table(as_table_source(source, arrays), options)
+    return familiar.load_like(as_table_source(source, arrays), like, options.encoding)
 
 
-def _names_columns(options: Options) -> bool:
-    return bool(options.group or options.time or options.keep or options.drop)
+def as_table_source(source: Any, arrays: Arrays | None) -> Any:
+    """A pair, a Path or a DataFrame."""
+    return arrays or as_path(source) or source
+
+
+def _needs_columns(options: Options) -> bool:
+    timed = options.time not in (None, "none")
+    return bool(
+        timed or options.group or options.keep or options.drop or options.conventions.missing
+    )
 
 
 def _load_arrays(
@@ -94,11 +105,6 @@ def _load_arrays(
     if like is None and options.target not in (None, "y", getattr(y, "name", None)):
         raise InputError(f"--target {options.target} names a table's column; here it is y.")
     values, missing = as_target(y)
-    markers = [number for marker in options.conventions.missing for number in _number(marker)]
-    if options.conventions.missing:
-        missing |= np.isin(values.astype(str), options.conventions.missing)
-        if values.dtype.kind in "iuf":
-            missing |= np.isin(values, np.array(markers, np.result_type(values, np.float32)))
     notes = []
     if missing.any() and len(x) == len(missing):
         x, values = np.asarray(x)[~missing], values[~missing]
@@ -121,10 +127,3 @@ def _load_arrays(
         f"The target is y: {task}, because {reason}.",
         *notes,
     ]
-
-
-def _number(text: str) -> list[float]:
-    try:
-        return [float(text)]
-    except ValueError:
-        return []

@@ -43,6 +43,7 @@ def read(
     encoding: str = "utf-8",
     decimal: str | None = None,
     dates: str | None = None,
+    header: bool | None = None,
     seed: int = 0,
 ) -> Splits:
     """Read data and set its test rows aside.
@@ -60,6 +61,7 @@ def read(
         encoding: Of a text file.
         decimal: "." or ",", for a file whose numbers could be read either way (`--decimal`).
         dates: "dmy" or "mdy", for a file whose dates could be read either way (`--dates`).
+        header: Whether a file has one; by default, judged by its first rows (`--header`).
         seed: Of the test split.
     """
     check_task(task)
@@ -68,7 +70,8 @@ def read(
     if dates not in (None, "dmy", "mdy"):
         raise unknown("date order", dates, ["dmy", "mdy"])
     conventions = Conventions(_texts(missing), decimal, dates)
-    options = Options(target, task, group, time, _texts(keep), _texts(drop), encoding, conventions)
+    keep, drop = _texts(keep), _texts(drop)
+    options = Options(target, task, group, time, keep, drop, encoding, conventions, header)
     source = idx.MNIST if source is None else source
     train, lines = load(source, options, None, ("train",))
     require_trainable(train)

@@ -7,7 +7,7 @@ import numpy as np
 from jaxmlp.data.arrays import as_dataset, as_target
 from jaxmlp.data.dataset import Dataset
 from jaxmlp.data.encoding import Encoding
-from jaxmlp.data.loading import as_path, find_arrays
+from jaxmlp.data.loading import as_table_source, find_arrays
 from jaxmlp.data.matrix import as_matrix
 from jaxmlp.errors import InputError
 
@@ -25,9 +25,9 @@ def read_rows(
     arrays = (source, None) if isinstance(source, np.ndarray) else None
     arrays = arrays or find_arrays(source, ("test", "train"))
     if arrays is None or encoding.schema is not None:
-        from jaxmlp.data.tables.labelled import read_table_rows
+        from jaxmlp.data.tables.familiar import read_table_rows
 
-        return read_table_rows(arrays or as_path(source) or source, encoding, text_encoding)
+        return read_table_rows(as_table_source(source, arrays), encoding, text_encoding)
     x = as_matrix(arrays[0], encoding.inputs)
     if not len(x):
         raise InputError("There are no rows to predict.")

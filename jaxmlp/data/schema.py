@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["number", "category", "date", "time"]
+Kind = Literal["number", "boolean", "category", "date", "time"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,9 @@ class Schema:
 
     names: tuple[str, ...]  # all of them in order, by which a file with no header is read
     kinds: dict[str, Kind]  # the features
-    conventions: Conventions = Conventions()
+    conventions: Conventions = field(default_factory=Conventions)
+    target: str | None = None  # if it is among the names
+    untidy: tuple[str, ...] = ()  # features in which stray words count as missing
     group: str | None = None
     time: tuple[str, ...] = ()  # a column, or a date and its time of day
     dropped: dict[str, str] = field(default_factory=dict)

@@ -44,17 +44,17 @@ def index_labels(
     A known label is recognised in another format's spelling too: 1 as "1.0", True as "TRUE".
     """
     exact = {str(label): index for index, label in enumerate(known)}
-    loose = {_meaning(label): index for index, label in enumerate(known)}
+    loose = {meaning(label): index for index, label in enumerate(known)}
     classes = list(known)
-    for label in sorted(labels, key=lambda label: (_meaning(label), str(label))):
+    for label in sorted(labels, key=lambda label: (meaning(label), str(label))):
         if str(label) not in exact:
-            exact[str(label)] = loose.get(_meaning(label), len(classes))
+            exact[str(label)] = loose.get(meaning(label), len(classes))
             if exact[str(label)] == len(classes):
                 classes.append(label)
     return np.array([exact[str(label)] for label in labels], np.int32), tuple(classes)
 
 
-def _meaning(label: Label) -> tuple[int, float, str]:
+def meaning(label: Label) -> tuple[int, float, str]:
     """A key that sorts numbers by value, before text."""
     text = str(label)
     try:

@@ -1,0 +1,110 @@
+"""How tables spell names, missing values and numbers."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def _cases(words: str) -> tuple[str, ...]:
+    return tuple(
+        {case(w) for w in words.split() for case in (str, str.lower, str.upper, str.title)}
+    )
+
+
+MISSING = ("", *_cases("NA N/A NaN NaT null ? #N/A <NA> \\N"))
+# Where numbers or dates are expected, these can mean nothing else either.
+NOT_A_NUMBER = MISSING + _cases("None n.a. - -- – — . #DIV/0! #VALUE! #REF! #NUM! #NAME? #NULL!")
+
+_EXPONENT = r"([eE][-+]?[0-9]+)?"
+_PATTERNS = {
+    mark: rf"^[-+]?((([0-9]+|[1-9][0-9]{{0,2}}(([{other}][0-9]{{2}})*|([{other}][0-9]{{3}})*)"
+    rf"[{other}][0-9]{{3}})([{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}|(?i:inf|infinity))$"
+    for mark, other in (".,", ",.")
+}
+_VALUE = re.compile(
+    r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[-+\d.,:/'’\sTZeE]*([%$€£¥)]|[AaPp][Mm]|UTC)?"
+    r"|\d{1,2}[- ][A-Za-z]{3,9}[- ,]+\d{2,4}.*|[A-Za-z]{3,9}\.? \d{1,2}, \d{4}.*"
+)
+
+
+def fold(name: str) -> str:
+    """A name without the differences that people overlook: case, spacing, Unicode form."""
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell looks like a number, a date or a time, rather than a name."""
+    return bool(_VALUE.fullmatch(cell))
+
+
+def without(cells: Any, markers: Sequence[str]) -> Any:
+    """`cells` with null in place of each marker."""
+    marked = pc.is_in(cells, pa.array(markers, cells.type))
+    return pc.if_else(marked, None, cells) if pc.any(marked).as_py() else cells
+
+
+def sample(cells: Any, size: int = 1_000) -> Any:
+    """At most `size` of the cells that are not null, from all over the column."""
+    cells = cells.drop_null() if cells.null_count else cells
+    if len(cells) <= size:
+        return cells
+    return cells.take(np.sort(np.random.default_rng(0).choice(len(cells), size, replace=False)))
+
+
+def decimal_evidence(cells: Any) -> tuple[str | None, str | None]:
+    """The decimal mark that these cells prove, if any, and a cell that depends on the mark."""
+    marked = _bare(cells.filter(pc.match_substring_regex(cells, "[.,]")))
+    point, comma = (_matches(marked, mark) for mark in ".,")
+    points, commas = (point & ~comma).sum(), (comma & ~point).sum()
+    either = marked.filter(pa.array(point & comma))
+    proven = None if points == commas == 0 else "." if points >= commas else ","
+    return proven, either[0].as_py() if len(either) else None
+
+
+def parse_numbers(cells: Any, decimal: str) -> np.ndarray:
+    """Text as float64, NaN where it is null or no number. `decimal` settles 1,234 and 1.234."""
+    if decimal == "." or not pc.any(pc.match_substring(cells, ".")).as_py():
+        plain = cells if decimal == "." else pc.replace_substring(cells, ",", ".")
+        try:
+            plain[:100].cast(pa.float64())  # failing is slow, so fail early
+            return _floats(plain)
+        except pa.ArrowInvalid:
+            pass
+    bare = _bare(cells)
+    numbers = np.full(len(cells), np.nan)
+    for mark, other in (".,", ",.") if decimal == "." else (",.", ".,"):
+        fits = np.isnan(numbers)
+        fits[fits] = _matches(bare.filter(pa.array(fits)), mark)
+        digits = pc.replace_substring(bare.filter(pa.array(fits)), other, "")
+        numbers[fits] = _floats(pc.replace_substring(digits, ",", "."))
+    percent = pc.ends_with(cells, "%").fill_null(False).to_numpy(zero_copy_only=False)
+    return np.where(percent, numbers / 100, numbers)
+
+
+def _floats(cells: Any) -> np.ndarray:
+    return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _matches(cells: Any, mark: str) -> np.ndarray:
+    matches = pc.match_substring_regex(cells, _PATTERNS[mark])
+    return matches.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _bare(cells: Any) -> Any:
+    """Numbers without currency, percent sign, or spaces between thousands, and with a plain minus."""
+    if not pc.any(pc.match_substring_regex(cells, r"[^-0-9.,A-Za-z]")).as_py():
+        return cells
+    cells = pc.utf8_normalize(cells, "NFKC")
+    for pattern, replacement in (
+        (r" ?\p{Sc} ?| ?%$", ""),
+        (r"^[−–]", "-"),
+        (r"^\((.*)\)$", r"-\1"),
+        (r"[ '’]([0-9]{3})", r"\1"),
+    ):
+        cells = pc.replace_substring_regex(cells, pattern, replacement)
+    return cells
