@@ -10,7 +10,8 @@ from jaxmlp.check.compare import TOLERANCE, Sample, draw, measure, worst_error
 from jaxmlp.check.network import Network
 from jaxmlp.check.parse import parse_formula, parse_rules
 from jaxmlp.check.prove import Proof
-from jaxmlp.check.unroll import Circuit, assign_weights
+from jaxmlp.check.slices import assign_weights
+from jaxmlp.check.unroll import Circuit
 from verification.derivations import SHARED, Chain, Derivation
 
 NETWORKS = 1_000

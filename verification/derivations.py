@@ -75,7 +75,7 @@ SHARED = (
 def weight_chains(
     name: str, error: str, single_output: bool = False, needs_label_sum: bool = False
 ) -> tuple[Chain, Chain]:
-    """From `error`, the result of the chain `name` for ∂E/∂X2, to the derivatives by the weights."""
+    """The derivatives by the weights, given that the chain `name` found ∂E/∂X2 = `error`."""
     n = "0" if single_output else "n"
 
     def passed_back(error: str) -> str:

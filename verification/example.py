@@ -11,7 +11,8 @@ from jaxmlp.check.compare import Sample, measure
 from jaxmlp.check.expressions import Apply, Expression, Index, Ref, Sum
 from jaxmlp.check.network import WEIGHTS, Network
 from jaxmlp.check.parse import parse_rules
-from jaxmlp.check.unroll import Circuit, assign_weights, at_indices, bind
+from jaxmlp.check.slices import assign_weights, at_indices, bind
+from jaxmlp.check.unroll import Circuit
 from verification.derivations import Derivation
 from verification.typeset import typeset
 
@@ -27,7 +28,7 @@ def worked_example(derivation: Derivation) -> dict[str, Any]:
     """The forward pass, two weights' updates with the numbers put in, and all the new weights."""
     network = Network.named(derivation.kind)
     lists = {"alpha": ALPHA, "O0": INPUT, "a0": A0, network.target: TARGETS[network.target]}
-    given = {name: np.array(x, float)[..., None] for name, x in lists.items()}
+    given: dict[str, Any] = {name: np.array(x, float)[..., None] for name, x in lists.items()}
     given["a1"] = np.array(A1)[:, : network.sizes[2], None]
     before = measure(network, given)
 

@@ -27,12 +27,13 @@ def _typeset(expression: Expression) -> tuple[str, int]:
         case Apply("+" | "-" as sign, (left, right)):
             return f"{typeset(left)} {sign} {_within(right, SUM)}", TERMS
         case Apply("neg", (operand,)):
-            binding = _typeset(operand)[1]
-            return f"-{_within(operand, SUM)}", PRODUCT if binding > SUM else TERMS
+            open_sum = _typeset(operand)[1] == SUM
+            return f"-{_within(operand, SUM)}", TERMS if open_sum else PRODUCT
         case Apply("*", _):
             # A sum's sign governs all that follows it, so only a last factor goes unbracketed.
             *others, last = _factors(expression)
             first, *rest = [*(_within(x, PRODUCT) for x in others), _within(last, SUM)]
+            rest = [f"({x})" if x.startswith("-") else x for x in rest]
             text = first + "".join(f" {'dot' if x[0].isdigit() else 'thin'} {x}" for x in rest)
             return text, SUM if isinstance(last, Sum) else PRODUCT
         case Apply("/", (above, below)):

@@ -122,6 +122,11 @@ def _paths(a1: np.ndarray) -> Variants:
         alone = Slip(name, f"a hidden unit feeds every output, but only output {n} is counted")
         left_out = Slip(name, f"a hidden unit feeds every output, but output {n} is left out")
         variants += [(alone, a1 * only), (left_out, a1 * (1 - only))]
+    if hidden <= outputs:
+        own = Slip(
+            name, "a hidden unit feeds every output, but only output k is counted for unit k"
+        )
+        variants.append((own, a1 * np.eye(hidden, outputs)[..., None]))
     if hidden == outputs:
         transposed = Slip("swapped indices", "a1 is read transposed, as a1[output, hidden unit]")
         variants.append((transposed, a1.swapaxes(0, 1)))

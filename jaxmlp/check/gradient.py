@@ -11,8 +11,7 @@ from jaxmlp.errors import InputError
 
 Leaves = dict[str, np.ndarray]  # a tree's arrays in float64, by path
 
-NEARBY_POINTS = 3
-NEARBY = 0.03  # how far they lie from the given point, relative to each parameter
+NEARBY = 0.03  # how far the other points lie from the given one, relative to each parameter
 # For each precision: the tolerance, and a move of the parameters that rounding could amount to.
 FLOAT64, FLOAT32 = (1e-10, 1e-13), (1e-5, 3e-7)
 
@@ -79,9 +78,7 @@ def check_gradient(
     """
     with jax.enable_x64(True):
         problem = _Problem(loss, gradient, params, args, np.random.default_rng(seed))
-        points = [problem.start] + [
-            problem.near(problem.start, NEARBY) for _ in range(NEARBY_POINTS)
-        ]
+        points = [problem.start, *problem.around(problem.start, NEARBY, pairs=2)]
         truths = [problem.expected(point) for point in points]
         usable = [i for i, truth in enumerate(truths) if _finite(truth)]
         if not usable:
@@ -147,25 +144,26 @@ class _Problem:
         self._narrow |= any(np.asarray(leaf).dtype == np.float32 for leaf in jax.tree.leaves(tree))
         return found
 
-    def near(self, point: Leaves, distance: float) -> Leaves:
-        """A random point close by. Entries keep their signs, and zeros move off zero."""
-        return {
-            leaf: x
-            + distance * np.where(x, x, _size(x) or 1) * self._random.uniform(-1, 1, x.shape)
-            for leaf, x in point.items()
-        }
+    def around(self, centre: Leaves, distance: float, pairs: int) -> list[Leaves]:
+        """Random points close by, in opposite pairs, so that both sides of a kink are seen."""
+        scales = {leaf: np.where(x, x, _size(x) or 1) for leaf, x in centre.items()}
+        points = []
+        for _ in range(pairs):
+            move = {
+                x: s * self._random.uniform(-distance, distance, s.shape) for x, s in scales.items()
+            }
+            points += [{x: centre[x] + sign * move[x] for x in centre} for sign in (1, -1)]
+        return points
 
     def doubt(self, point: Leaves, truth: Leaves, rounding: float) -> dict[str, float]:
         """How much rounding could change each leaf of jax.grad: at a kink, by its whole jump."""
-        moved = [self.near(point, rounding) for _ in range(3)]
-        others = [self.expected(x) for x in moved + [_mirror(x, point) for x in moved]]
+        others = [self.expected(x) for x in self.around(point, rounding, pairs=3)]
         changes = {leaf: [_size(other[leaf] - truth[leaf]) for other in others] for leaf in truth}
         return {leaf: 10 * float(np.nan_to_num(changes[leaf]).max()) for leaf in truth}
 
     def rounds(self, point: Leaves) -> bool:
         """Whether float32 is at work: in a result, in the loss, or unseen inside the gradient."""
-        step = self.near(point, 1e-6)
-        here, ahead, behind = (self.found(x) for x in (point, step, _mirror(step, point)))
+        here, ahead, behind = map(self.found, [point, *self.around(point, 1e-6, pairs=1)])
         # A smooth function's second difference is near 1e-12 here; float32's steps make it 1e-7.
         rough = any(
             1e-9 < _size(ahead[x] + behind[x] - 2 * here[x]) / (_size(here[x]) or 1) < 1e-5
@@ -214,10 +212,6 @@ def _widened(x: Any) -> Any:
         jax.numpy.issubdtype(x.dtype, np.floating)
     )
     return x.astype(np.float64) if floating else x
-
-
-def _mirror(point: Leaves, centre: Leaves) -> Leaves:
-    return {leaf: 2 * centre[leaf] - x for leaf, x in point.items()}
 
 
 def _size(x: np.ndarray) -> float:

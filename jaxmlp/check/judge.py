@@ -15,7 +15,8 @@ from jaxmlp.check.limits import Budget, RuleError
 from jaxmlp.check.network import Network
 from jaxmlp.check.parse import parse_rules, read_rules
 from jaxmlp.check.results import FileVerdict, RuleVerdict, Slip
-from jaxmlp.check.unroll import Case, Circuit, OutOfRange, assign_weights
+from jaxmlp.check.slices import assign_weights
+from jaxmlp.check.unroll import Case, Circuit, OutOfRange
 from jaxmlp.errors import InputError
 
 if TYPE_CHECKING:

@@ -130,8 +130,10 @@ class Proof:
     def __init__(self, circuit: Circuit, labels_sum_to_one: bool) -> None:
         self.calculus = calculus = _calculus(circuit.network, labels_sum_to_one)
         ring = calculus.algebra.ring  # a term costs more the more variables it could hold
-        algebra = Algebra(ring, Budget(limits.PROOF_WORK // (60 + ring.ngens)))
-        self._subtract = _or_none(algebra.subtract)
+        work = limits.PROOF_WORK // (60 + ring.ngens)
+        algebra = Algebra(ring, Budget(work))
+        # A budget of their own keeps the lines before a huge one provable.
+        self._subtract = _or_none(Algebra(ring, Budget(work)).subtract)
         operations = {
             "add": _or_none(algebra.add),
             "mul": _or_none(algebra.mul),

@@ -27,12 +27,20 @@ from jaxmlp.errors import unknown
 FUNCTIONS = ("sigmoid", "exp", "log")
 OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
 COMPARISONS = {
-    **{ast.Eq: "eq", ast.NotEq: "ne"},
-    **{ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"},
+    ast.Eq: "eq",
+    ast.NotEq: "ne",
+    ast.Lt: "lt",
+    ast.LtE: "le",
+    ast.Gt: "gt",
+    ast.GtE: "ge",
 }
 ARITHMETIC: dict[str, Any] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv},
-    **{"**": math.pow, "neg": operator.neg},
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": math.pow,
+    "neg": operator.neg,
 }
 
 
@@ -46,6 +54,7 @@ class Translator:
     arities: dict[str, int]  # every name that can be read, and how many indices it takes
     derivatives: bool = False
     unbound: list[str] = field(default_factory=list)
+    constants: dict[int, float] = field(default_factory=dict)  # arithmetic on numbers alone, by id
 
     def named(self, node: ast.expr) -> Ref:
         match node:
@@ -191,10 +200,17 @@ class Translator:
 
     def _bounded(self, applied: Apply, node: ast.expr) -> Apply:
         """`applied`, unless it is arithmetic on plain numbers that gets out of hand."""
+        values: list[Any] = [
+            float(x) if isinstance(x, Fraction) else self.constants.get(id(x))
+            for x in applied.operands
+        ]
+        if applied.operator == "**" and abs(values[1] or 0) > limits.EXPONENT:
+            self._refuse(node, f"has an exponent beyond the limit of ±{limits.EXPONENT}")
+        if None in values:
+            return applied
         try:
-            if applied.operator == "**" and abs(_plain(applied.operands[1]) or 0) > limits.EXPONENT:
-                self._refuse(node, f"has an exponent beyond the limit of ±{limits.EXPONENT}")
-            if math.isfinite(_plain(applied) or 0):
+            self.constants[id(applied)] = value = ARITHMETIC[applied.operator](*values)
+            if math.isfinite(value):
                 return applied
         except (ArithmeticError, ValueError):
             pass
@@ -209,14 +225,3 @@ class Translator:
 
     def _fail(self, cause: str) -> NoReturn:
         raise RuleError(self.line, cause)
-
-
-def _plain(expression: Expression) -> float | None:
-    """The value in floating point, if `expression` is arithmetic on numbers alone."""
-    match expression:
-        case Fraction():
-            return float(expression)
-        case Apply(sign, operands) if sign in ARITHMETIC:
-            values = [_plain(operand) for operand in operands]
-            return None if None in values else ARITHMETIC[sign](*values)
-    return None
