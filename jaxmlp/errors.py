@@ -1,4 +1,4 @@
-"""The error that unusable input raises."""
+"""The errors that users are meant to see."""
 
 import difflib
 from collections.abc import Iterable
@@ -15,3 +15,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     choices = ", ".join(known[:20]) + (", ..." if len(known) > 20 else "")
     return InputError(f"Unknown {kind} {name!r}.{hint} The choices are: {choices}.")
+
+
+class DivergedError(RuntimeError):
+    """Training left no usable network. The command prints the message and exits with status 1."""

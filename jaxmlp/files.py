@@ -43,3 +43,11 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def require_format(path: Path, found: int, known: int) -> None:
+    """Refuse a file that a later release wrote."""
+    if found > known:
+        raise InputError(
+            f"{path} has format {found}, and this jaxmlp reads up to format {known}. Upgrade it."
+        )
