@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import jax
 import numpy as np
 from jax import Array
 
-from jaxmlp.nets.activations import Activation, one_of
+from jaxmlp.nets.activations import Activation
 from jaxmlp.nets.losses import Loss
 from jaxmlp.nets.mlp import apply_mlp
 from jaxmlp.nets.parameters import Params, fan_in_uniform
@@ -43,16 +42,6 @@ def differentiate(
     loss: Loss,
 ) -> Params:
     """The gradient of Σ shares · loss, by automatic differentiation."""
-    return jax.grad(lambda p: (shares * loss.value(apply(p, x, activations), targets)).sum())(params)
-
-
-@partial(jax.jit, static_argnums=(0, 1, 2))
-def score_members(
-    apply: Apply, names: tuple[str, ...], depth: int, params: Params, choices: Array, x: Array
-) -> Array:
-    """Scores (members, outputs, rows) of x (rows, features); each uses `names[its choice]`."""
-
-    def member(params: Params, choice: Array) -> Array:
-        return apply(params, x.T, [one_of(names, choice)] * depth)
-
-    return jax.vmap(member)(params, choices)
+    return jax.grad(lambda p: (shares * loss.value(apply(p, x, activations), targets)).sum())(
+        params
+    )

@@ -1,0 +1,54 @@
+"""JAX's persistent compilation cache, switched on only while jaxmlp compiles."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import jax
+import platformdirs
+from jax.experimental.compilation_cache import compilation_cache
+
+_in_use = threading.Lock()
+
+
+@contextmanager
+def compilation_cached() -> Iterator[None]:
+    """Keep compiled programs in the user's own cache folder, unless JAX has been given another."""
+    folder = platformdirs.user_cache_path("jaxmlp")
+    if (
+        jax.config.jax_compilation_cache_dir
+        or not _is_private(folder)
+        or not _in_use.acquire(False)
+    ):
+        yield
+        return
+    ours = {
+        "jax_compilation_cache_dir": str(folder),
+        "jax_persistent_cache_min_compile_time_secs": 0,
+    }
+    theirs = {name: getattr(jax.config, name) for name in ours}
+    _configure(ours)
+    try:
+        yield
+    finally:
+        _configure(theirs)
+        _in_use.release()
+
+
+def _configure(settings: dict[str, Any]) -> None:
+    for name, value in settings.items():
+        jax.config.update(name, value)
+    compilation_cache.reset_cache()
+
+
+def _is_private(folder: Path) -> bool:
+    """Whoever can write a compiled program can run code as this user."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError:
+        return False
+    status = folder.stat()
+    return os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o022)

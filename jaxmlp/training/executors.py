@@ -1,0 +1,84 @@
+"""Where packs run. An executor takes independent packs and yields them as they finish."""
+
+import queue
+import threading
+from collections import Counter
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import Any, Protocol
+
+import jax
+
+from jaxmlp.training.corpus import Corpus
+from jaxmlp.training.driver import Supervision, train_pack
+from jaxmlp.training.hardware import Capacity, describe_device, local_capacity, usable_cores
+from jaxmlp.training.pack import Pack
+from jaxmlp.training.store import Arrays, Store
+
+Finished = Generator[tuple[Pack, Arrays], None, None]
+THREADS_PER_GPU = 8  # compiling and shuffling happen on the host, so they overlap
+
+
+class Executor(Protocol):
+    capacity: Capacity
+    device: dict[str, str]
+    packs_run: Counter[str]  # by device or worker
+
+    def run(
+        self,
+        packs: Sequence[Pack],
+        corpus: Corpus,
+        store: Store | None,
+        report: Callable[[float], None],
+    ) -> Finished:
+        """Train the packs in this order, saving each to `store` and reporting the work done."""
+
+
+class LocalExecutor:
+    """Threads that each take the next pack: one per core, or a few per GPU."""
+
+    def __init__(self) -> None:
+        self.capacity = local_capacity()
+        self.device = describe_device()
+        self.packs_run: Counter[str] = Counter()
+
+    def run(
+        self,
+        packs: Sequence[Pack],
+        corpus: Corpus,
+        store: Store | None,
+        report: Callable[[float], None],
+    ) -> Finished:
+        stop, free = threading.Event(), queue.SimpleQueue[Any]()
+        for device in self._seats(max(pack.peak_bytes for pack in packs)):
+            corpus.placed(device)
+            free.put(device)
+
+        def work(pack: Pack) -> tuple[Pack, Arrays, Any]:
+            device = free.get()
+            try:
+                result = train_pack(pack, corpus, device, Supervision(store, report, stop.is_set))
+            finally:
+                free.put(device)
+            if store:
+                store.save(pack, "finished", result)
+            return pack, result, device
+
+        pool = ThreadPoolExecutor(free.qsize())
+        try:
+            for future in as_completed([pool.submit(work, pack) for pack in packs]):
+                pack, result, device = future.result()
+                self.packs_run[f"{device.platform}:{device.id}"] += 1
+                yield pack, result
+        finally:  # also on Ctrl-C or a failure: running packs checkpoint and give up
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+
+    def _seats(self, pack_bytes: int) -> list[Any]:
+        """A device for each thread, and no more threads than memory has room for."""
+        devices, room = jax.local_devices(), max(1, self.capacity.memory // pack_bytes)
+        if self.capacity.platform == "cpu":
+            threads = min(room, self.capacity.workers)
+        else:
+            threads = len(devices) * min(room, THREADS_PER_GPU, -(-usable_cores() // len(devices)))
+        return [devices[index % len(devices)] for index in range(threads)]
