@@ -1,0 +1,1 @@
+"""Trained networks: fitting one configuration, then predicting, evaluating, saving and loading."""
