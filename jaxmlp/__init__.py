@@ -1,1 +1,54 @@
-"""MLP searches with honest error bars, and a checker for hand-derived backpropagation."""
+"""MLP searches with honest error bars, and a checker for hand-derived backpropagation.
+
+Names load on first use, so that importing the package, or asking the command for help, is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jaxmlp.check.gradient import check_gradient
+    from jaxmlp.config import Config, grid
+    from jaxmlp.data import read
+    from jaxmlp.errors import DivergedError, InputError
+    from jaxmlp.models.ensemble import Ensemble, load
+    from jaxmlp.models.fitting import fit
+    from jaxmlp.nets.backprop import backpropagate
+    from jaxmlp.nets.losses import Loss
+    from jaxmlp.nets.network import Network
+    from jaxmlp.selection.protocol import run
+    from jaxmlp.selection.result import SearchResult
+    from jaxmlp.selection.search import search
+    from jaxmlp.stats import confidence_interval, majority_vote_error
+
+_HOMES = {
+    "check.gradient": ["check_gradient"],
+    "config": ["Config", "grid"],
+    "data": ["read"],
+    "errors": ["DivergedError", "InputError"],
+    "models.ensemble": ["Ensemble", "load"],
+    "models.fitting": ["fit"],
+    "nets.backprop": ["backpropagate"],
+    "nets.losses": ["Loss"],
+    "nets.network": ["Network"],
+    "selection.protocol": ["run"],
+    "selection.result": ["SearchResult"],
+    "selection.search": ["search"],
+    "stats": ["confidence_interval", "majority_vote_error"],
+}
+__all__ = [
+    "Config", "DivergedError", "Ensemble", "InputError", "Loss", "Network", "SearchResult",
+    "backpropagate", "check_gradient", "confidence_interval", "fit", "grid", "load",
+    "majority_vote_error", "read", "run", "search",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"jaxmlp.{module}"), name)
+    raise AttributeError(f"module 'jaxmlp' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

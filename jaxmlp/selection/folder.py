@@ -1,0 +1,64 @@
+"""A run folder belongs to one set of data and settings, and to one process at a time."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from jaxmlp.errors import InputError
+from jaxmlp.files import PARTIAL, plain, write_json
+from jaxmlp.models.storage import FILE_NAME
+from jaxmlp.selection.result import GRID, RESULTS
+
+IDENTITY, PACKS = "run.json", "packs"
+WRITTEN = RESULTS, GRID, FILE_NAME, PACKS, "report.pdf", "figures"
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(plain(content), sort_keys=True).encode()).hexdigest()
+
+
+@contextmanager
+def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
+    """Hold `folder` for the run that `identity` describes."""
+    _refuse_other_run(folder, identity)  # first, so that a folder that is refused stays untouched
+    lock = filelock.FileLock(folder / ".lock", blocking=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(
+            f"Another process is using {folder}. Wait for it, or choose another --out."
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot use {folder} as the run folder: {error.strerror}.") from error
+    try:
+        _refuse_other_run(folder, identity)
+        if not (folder / IDENTITY).exists():
+            write_json(folder / IDENTITY, identity)
+        for place in (folder, folder / PACKS, folder / "figures"):
+            for leftover in place.glob(f".{'?' * 32}{PARTIAL}"):
+                leftover.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def _refuse_other_run(folder: Path, identity: dict[str, Any]) -> None:
+    advice = "Nothing was changed. Choose another --out."
+    if not (folder / IDENTITY).exists():
+        if taken := [name for name in WRITTEN if (folder / name).exists()]:
+            raise InputError(f"{folder} already holds {taken[0]}, from something else. {advice}")
+        return
+    try:
+        held = dict(json.loads((folder / IDENTITY).read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"Cannot tell which run {folder} holds: {error}. {advice}") from error
+    if changed := [key for key, value in identity.items() if held.get(key) != value]:
+        raise InputError(
+            f"{folder} holds a different run: it differs in {', '.join(changed)}. {advice}"
+        )
