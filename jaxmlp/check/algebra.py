@@ -4,10 +4,12 @@ A value is kept as a product of powers of polynomials. Products then cost nothin
 without a greatest common divisor, whose running time could not be bounded. Only sums expand.
 """
 
+import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from sympy.polys.rings import PolyElement, PolyRing
@@ -40,15 +42,15 @@ class Ratio:
         if any(abs(power) > MAX_POWER for power in self.powers.values()):
             raise Undecided
 
-    def at(self, variables: Sequence[np.ndarray]) -> np.ndarray:
-        """The value in floating point, given one array for each variable of the ring."""
-        value = np.full_like(variables[0], float(self.scale))
+    def at(self, variable: Callable[[int], np.ndarray]) -> np.ndarray:
+        """The value in floating point, given each variable's values by its place in the ring."""
+        value = np.full_like(variable(0), float(self.scale))
         for polynomial, power in self.powers.items():
-            terms = (
-                math.prod((variables[i] ** p for i, p in enumerate(monomial) if p), start=float(c))
-                for monomial, c in polynomial.items()
-            )
-            value = value * sum(terms) ** power
+            total: Any = 0
+            for monomial, coefficient in polynomial.items():
+                used = itertools.compress(itertools.count(), monomial)
+                total += float(coefficient) * math.prod(variable(i) ** monomial[i] for i in used)
+            value = value * total**power
         return value
 
 

@@ -42,6 +42,7 @@ class Calculus:
             for ref, x in zip(self.variables, ring.gens, strict=True)
         }
         self._values: dict[Leaf, Ratio] = {}
+        self._convert = functools.cache(self._from_sympy)  # the softmax repeats its denominator
         if labels_sum_to_one:
             *others, last = network.entries("l")
             self._values[last] = self._rest_of_one(others)
@@ -111,7 +112,7 @@ class Calculus:
                 total = self.algebra.add(total, self.algebra.mul(onward, local))
         return total
 
-    def _convert(self, expression: sympy.Expr) -> Ratio:
+    def _from_sympy(self, expression: sympy.Expr) -> Ratio:
         if expression.is_Rational:
             return Ratio(Fraction(expression.p, expression.q))
         if expression.is_Symbol:
@@ -165,7 +166,7 @@ class Proof:
         return True
 
     def evaluate(self, x: Ratio, value_of: Callable[[Ref], np.ndarray]) -> np.ndarray:
-        return x.at([value_of(variable) for variable in self.calculus.variables])
+        return x.at(lambda position: value_of(self.calculus.variables[position]))
 
 
 def _zero_at_label(polynomial: PolyElement, labels: list[int], hot: int) -> bool:

@@ -18,7 +18,10 @@ def check(
     rules: Annotated[
         list[Path] | None,
         typer.Argument(
-            help="Rule files. Several get a row each.", readable=False, show_default=False
+            help="Rule files. Several get a row each.",
+            metavar="RULES...",
+            readable=False,
+            show_default=False,
         ),
     ] = None,
     sizes: Annotated[
