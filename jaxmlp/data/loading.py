@@ -84,7 +84,7 @@ def load(
 
     if like is None:
         return labelled.load_table(as_table_source(source, arrays), options)
-    return familiar.load_like(as_table_source(source, arrays), like, options.encoding)
+    return familiar.load_like(as_table_source(source, arrays), like, options)
 
 
 def as_table_source(source: Any, arrays: Arrays | None) -> Any:

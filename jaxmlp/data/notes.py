@@ -1,5 +1,6 @@
 """The lines that tell a user what became of their data."""
 
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -27,9 +28,8 @@ def on_values(dataset: Dataset) -> list[str]:
     if dataset.schema is not None:
         gaps = {name: int(n) for name, n in dataset.x.isna().sum().items() if n}
         if gaps:
-            counts = listing(
-                f"{name!r} {gaps[name]:,}" for name in sorted(gaps, key=gaps.get)[::-1]
-            )  # type: ignore[arg-type]
+            worst = sorted(gaps, key=lambda name: -gaps[name])
+            counts = listing(f"{name!r} {gaps[name]:,}" for name in worst)
             notes.append(f"Missing values, imputed from the training rows: {counts}.")
     elif dataset.x.dtype.kind == "f" and (total := int(np.isnan(dataset.x).sum())):
         notes.append(f"{count(total, 'missing value')} imputed from the training rows.")
@@ -38,6 +38,7 @@ def on_values(dataset: Dataset) -> list[str]:
         pairs = zip(dataset.classes, sizes, strict=True)
         if rare := [f"{label!r} ({count(n, 'row')})" for label, n in pairs if 0 < n <= 2 * FOLDS]:
             notes.append(f"Rare classes, hard to learn and to score: {listing(rare)}.")
+        notes += _on_labels([label for label in dataset.classes if isinstance(label, str)])
     if dataset.times is None:
         repeats, together = count_repeats(dataset)
         if repeats:
@@ -46,6 +47,29 @@ def on_values(dataset: Dataset) -> list[str]:
                 fate = "that is most of them, so they are split like any others"
             notes.append(f"{count(repeats, 'repeated row')}: {fate}.")
     return notes
+
+
+def _on_labels(labels: list[str]) -> list[str]:
+    """Labels are kept as written, so point out those that may be slips."""
+    notes = [
+        f"{label!r} counts as a label. If it means missing, name it with --missing."
+        for label in labels
+        if label.lower() in ("na", "n/a", "nan", "null", "?")
+    ]
+    alike: dict[str, list[str]] = {}
+    for label in labels:
+        key = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        alike.setdefault(key, []).append(repr(label))
+    if twins := [" and ".join(group) for group in alike.values() if len(group) > 1]:
+        notes.append(f"These labels look alike but count as different classes: {listing(twins)}.")
+    return notes
+
+
+def on_overlap(train: Dataset, other: Dataset, role: str) -> list[str]:
+    """Rows of the user's own validation or test set that training has too."""
+    shared = int(np.isin(other.row_hashes(), train.row_hashes()).sum())
+    line = f"The {role} set shares {count(shared, 'row')} with training, which flatters its score."
+    return [line] if shared else []
 
 
 def on_split(dataset: Dataset, held: int) -> str:
@@ -62,9 +86,10 @@ def on_split(dataset: Dataset, held: int) -> str:
     return f"Held out {count(held, 'test row')} of {len(dataset):,} {how}."
 
 
-def on_unseen(train: Dataset, test: Dataset) -> list[str]:
+def on_unseen(train: Dataset, validation: Dataset | None, test: Dataset) -> list[str]:
     """Test labels that no training row has."""
-    unseen = np.setdiff1d(test.y, train.y) if test.classes else []
+    seen = train.y if validation is None else np.append(train.y, validation.y)
+    unseen = np.setdiff1d(test.y, seen)
     if test.classes is None or not len(unseen):
         return []
     labels = listing(repr(test.classes[index]) for index in unseen)

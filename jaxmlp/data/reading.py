@@ -11,7 +11,6 @@ from jaxmlp.data.loading import Options, as_path, load
 from jaxmlp.data.schema import Conventions
 from jaxmlp.data.splits import holdout, require_trainable
 from jaxmlp.data.targets import check_task
-from jaxmlp.errors import unknown
 
 _TEST_SHARE = 0.2
 
@@ -65,10 +64,6 @@ def read(
         seed: Of the test split.
     """
     check_task(task)
-    if decimal not in (None, ".", ","):
-        raise unknown("decimal mark", decimal, [".", ","])
-    if dates not in (None, "dmy", "mdy"):
-        raise unknown("date order", dates, ["dmy", "mdy"])
     conventions = Conventions(_texts(missing), decimal, dates)
     keep, drop = _texts(keep), _texts(drop)
     options = Options(target, task, group, time, keep, drop, encoding, conventions, header)
@@ -81,6 +76,7 @@ def read(
         dataset, remarks = load(other, options, train, parts)
         lines.append(f"The {role} set is the one given: {notes.count(len(dataset), 'row')}.")
         lines.extend(f"In the {role} set: {remark}" for remark in remarks)
+        lines.extend(notes.on_overlap(train, dataset, role))
         return dataset
 
     if validation is not None:
@@ -96,7 +92,7 @@ def read(
         lines.append(notes.on_split(train, len(held)))
         train, test = train.take(kept), train.take(held)
     require_trainable(train, 1)
-    lines += notes.on_unseen(train if validation is None else train.concat(validation), test)
+    lines += notes.on_unseen(train, validation, test)
     dropped = dict(train.schema.dropped) if train.schema else {}
     return Splits(_name(source), train, validation, test, tuple(lines), dropped)
 

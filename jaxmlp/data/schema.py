@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from jaxmlp.errors import unknown
+
 Kind = Literal["number", "boolean", "category", "date", "time"]
 
 
@@ -13,6 +15,13 @@ class Conventions:
     missing: tuple[str, ...] = ()  # besides the usual markers
     decimal: str | None = None  # "." or ","
     dates: str | None = None  # "dmy" or "mdy"
+    units: dict[str, str] = field(default_factory=dict)  # column: what follows each number
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise unknown("decimal mark", self.decimal, [".", ","])
+        if self.dates not in (None, "dmy", "mdy"):
+            raise unknown("date order", self.dates, ["dmy", "mdy"])
 
 
 @dataclass(frozen=True)

@@ -36,5 +36,9 @@ def choice(value: Any, *choices: Any) -> Any:
     return value
 
 
+def mapping(value: Any) -> dict[str, str]:
+    return {key: text(item) for key, item in typed(value, dict).items()}
+
+
 def each(values: Any, check: Callable[[Any], T]) -> tuple[T, ...]:
     return tuple(check(value) for value in typed(values, list))

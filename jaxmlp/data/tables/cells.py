@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -32,11 +33,11 @@ class Grid:
     decimal: str | None = None  # where the format fixes it
 
 
-def read_text(path: Path, encoding: str) -> Grid:
+def read_text(path: Path, encoding: str, decimal: str | None = None) -> Grid:
     content = read_bytes(path)
     try:
         encoding = codecs.lookup(encoding).name
-        separator = _separator(list(itertools.islice(_lines(content, encoding), HEAD)))
+        separator = _separator(list(itertools.islice(_lines(content, encoding), HEAD)), decimal)
         rows = _split_quickly(content, encoding, separator) or _split(content, encoding, separator)
     except LookupError as error:
         raise InputError(f"Unknown text encoding {encoding!r}. Try cp1252 or utf-16.") from error
@@ -60,7 +61,9 @@ def read_sheet(path: Path) -> Grid:
 
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        ]
     except calamine.CalamineError as error:
         raise InputError(f"{path} is truncated, damaged or not a workbook: {error}.") from error
     largest = max(sheet.height * sheet.width for sheet in sheets)
@@ -90,8 +93,10 @@ def _records(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _separator(lines: list[str]) -> str:
+def _separator(lines: list[str], decimal: str | None) -> str:
     """The one that splits most lines into the same number of cells."""
+    if decimal == "," and all(re.fullmatch(r"[^,;|\t]*|[-+\d.]+,\d+\s*", line) for line in lines):
+        return ";"  # a single column of numbers
 
     def agreement(separator: str) -> float:
         try:
@@ -131,7 +136,7 @@ def _split_quickly(
     """Split a long file with Arrow if, below its head, each line is one row of the same length."""
     head = list(itertools.islice(_lines(content, encoding), HEAD + 1))
     rows = list(_records(head, separator))
-    if len(rows) <= HEAD or separator == " " or (b'"' in content and b' "' in content):
+    if len(rows) <= HEAD or separator == " " or _pads_quotes(content, separator):
         return None
     columns, lengths = _transpose(rows[:HEAD])
     names = [str(index) for index in range(len(rows[HEAD]))]
@@ -151,6 +156,12 @@ def _split_quickly(
         return None
     joined = [pa.chunked_array(a.chunks + b.chunks) for a, b in zip(columns, body, strict=True)]
     return joined, np.concatenate([lengths, np.full(len(body), len(names))])
+
+
+def _pads_quotes(content: bytes, separator: str) -> bool:
+    """Arrow does not take a quote for one if spaces come before it."""
+    padded = re.escape(separator).encode() + b' +"'
+    return b'"' in content and b' "' in content and bool(re.search(padded, content))
 
 
 def _transpose(rows: Iterable[list[str]]) -> tuple[list[Any], np.ndarray]:

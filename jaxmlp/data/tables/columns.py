@@ -62,13 +62,16 @@ class ColumnEncoder:
         repeated = counts[counts > 1].sort_index(key=lambda index: index.astype(str))
         commonest = repeated.sort_values(ascending=False, kind="stable").iloc[:most]
         missing = column.isna().to_numpy()
-        flag = needs_flag(missing) and not missing.all()
-        if (counts > 0).sum() < 2 and not flag:
-            return f"{'empty' if missing.all() else 'constant'} in the training rows"
+        flag = needs_flag(missing)
+        if missing.all():
+            return "empty in the training rows"
         if commonest.empty and not flag:
             return "no value repeats in the training rows"
         encoder = cls(name, "category", levels=tuple(sorted(commonest.index)), flag=flag)
-        return replace(encoder, other=bool((encoder._places(column) == len(commonest)).any()))
+        places = encoder._places(column)[~missing]
+        if places.min() == places.max() and not flag:
+            return "constant in the training rows"
+        return replace(encoder, other=bool(places.max() == len(commonest)))
 
     @property
     def width(self) -> int:
@@ -91,7 +94,8 @@ class ColumnEncoder:
         if self.raw:
             yield values
         else:
-            yield standardise(np.clip(values, *self.limits) if self.limits else values, *self.scale)
+            low, high = self.limits or (-np.inf, np.inf)
+            yield standardise(np.clip(values, low, high), *self.scale)
         for period in self.periods:
             angle = 2 * np.pi * (values % period) / period
             yield np.nan_to_num(np.sin(angle))

@@ -9,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 DAY = 86_400
+DATE_NAME = re.compile(r"(^|[\W_])(date|datetime|timestamp)($|[\W_])", re.IGNORECASE)
 _EPOCH = datetime.date(1970, 1, 1)
+_EPOCH_SERIAL = 25_569
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
     name[:length]: str(number)
@@ -68,6 +70,13 @@ def parse_dates(cells: Any) -> dict[str, np.ndarray]:
     places = pc.index_in(days, distinct).to_numpy()
     both = np.array([_days(text) for text in distinct.to_pylist()]).reshape(-1, 2)
     return {order: both[places, i] * DAY + seconds for i, order in enumerate(("dmy", "mdy"))}
+
+
+def parse_serials(cells: Any) -> np.ndarray:
+    """Spreadsheets' day numbers from 1954 to 2063, as seconds since 1970; otherwise NaN."""
+    serials = pc.if_else(pc.match_substring_regex(cells, r"^[2-5]\d{4}(\.\d+)?$"), cells, None)
+    days = serials.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return np.round((days - _EPOCH_SERIAL) * DAY)
 
 
 def _days(text: str) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """Encoding features that come as a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -42,8 +42,7 @@ class TableEncoder:
                 encoders.append(encoder)
         kinds = {encoder.name: encoder.kind for encoder in encoders}
         untidy = tuple(name for name in schema.untidy if name in kinds)
-        used = Schema(schema.names, kinds, schema.conventions, schema.target, untidy)
-        used.dropped.update(dropped)
+        used = replace(schema, kinds=kinds, untidy=untidy, group=None, time=(), dropped=dropped)
         return cls(tuple(encoders), used)
 
     @property
@@ -93,6 +92,7 @@ class TableEncoder:
             "missing": list(schema.conventions.missing),
             "decimal": schema.conventions.decimal,
             "dates": schema.conventions.dates,
+            "units": dict(schema.conventions.units),
         }
 
     @classmethod
@@ -106,8 +106,9 @@ class TableEncoder:
             stored.each(saved["missing"], stored.text),
             stored.choice(saved["decimal"], ".", ",", None),
             stored.choice(saved["dates"], "dmy", "mdy", None),
+            stored.mapping(saved["units"]),
         )
         target = stored.choice(saved["target"], None, *names)
         untidy = stored.each(saved["untidy"], stored.text)
-        dropped = {k: stored.text(v) for k, v in stored.typed(saved["dropped"], dict).items()}
+        dropped = stored.mapping(saved["dropped"])
         return cls(encoders, Schema(names, kinds, conventions, target, untidy, dropped=dropped))

@@ -6,6 +6,7 @@ import numpy as np
 
 from jaxmlp.data.dataset import Dataset
 from jaxmlp.data.encoding import Encoding
+from jaxmlp.data.loading import Options
 from jaxmlp.data.matrix import as_matrix
 from jaxmlp.data.schema import Conventions, Schema, column_name
 from jaxmlp.data.tables import order
@@ -18,10 +19,10 @@ from jaxmlp.data.tables.values import Parser
 from jaxmlp.errors import InputError
 
 
-def load_like(source: Any, like: Dataset, encoding: str) -> tuple[Dataset, list[str]]:
+def load_like(source: Any, like: Dataset, options: Options) -> tuple[Dataset, list[str]]:
     """The rows of a validation or test table that have a target, and notes."""
     schema = like.schema or _numbered(like.x.shape[1], like.target)
-    parser = _open(source, schema, like.target, encoding)
+    parser = _open(source, schema, like.target, options)
     table = parser.table
     if like.target not in table.columns:
         raise InputError(f"{table.origin} lacks the target {like.target!r}.")
@@ -52,11 +53,11 @@ def load_like(source: Any, like: Dataset, encoding: str) -> tuple[Dataset, list[
 
 
 def read_table_rows(
-    source: Any, like: Encoding, encoding: str
+    source: Any, like: Encoding, options: Options
 ) -> tuple[Any, tuple[np.ndarray, Dataset] | None]:
     """See `read_rows`."""
     schema = like.schema or _numbered(like.inputs, like.target)
-    parser = _open(source, schema, like.target, encoding)
+    parser = _open(source, schema, like.target, options)
     frame = parse_features(parser, schema.kinds)
     refuse_strays(parser, schema.untidy)
     x = frame if like.schema else as_matrix(frame)
@@ -72,12 +73,13 @@ def read_table_rows(
     return x, (rows, Dataset(labelled, target.y, target.classes, like.target, schema=like.schema))
 
 
-def _open(source: Any, schema: Schema, target: str, encoding: str) -> Parser:
+def _open(source: Any, schema: Schema, target: str, options: Options) -> Parser:
     column = None
     if not isinstance(source, tuple):
         names = (*schema.names, target)
-        hints = Hints(names=names, missing=schema.conventions.missing, familiar=True)
-        table = open_table(source, encoding, hints)
+        known = schema.conventions
+        hints = Hints(None, names, known.missing, known.decimal, familiar=True)
+        table = open_table(source, options.encoding, hints)
     elif source[1] is None:
         table = open_table(source[0])
     else:
@@ -85,7 +87,7 @@ def _open(source: Any, schema: Schema, target: str, encoding: str) -> Parser:
     table = align(table, schema, target)
     if column is not None:
         table.columns[target] = column
-    return Parser(table, schema.conventions)
+    return Parser(table, schema.conventions, options.conventions)
 
 
 def _numbered(width: int, target: str) -> Schema:

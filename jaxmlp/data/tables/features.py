@@ -34,13 +34,11 @@ def parse_features(parser: Parser, kinds: dict[str, Kind]) -> pd.DataFrame:
 
 def align(table: Table, like: Schema, target: str | None) -> Table:
     """The table with its columns named as in `like`, by name or, where it has none, by position."""
-    found = {name: table.lookup(name) for name in (*like.names, *([target] if target else []))}
-    claimed = {name for name, column in found.items() if column == name}
-    found = {n: c for n, c in found.items() if c is not None and (c == n or c not in claimed)}
+    found = table.match([*like.names, target] if target else like.names)
     nameless = all(name in (column_name(i), target) for i, name in enumerate(like.names))
     absent = [name for name in like.kinds if name not in found]
     defaults = list(table.columns) == [column_name(i) for i in range(len(table.columns))]
-    if not table.named and (absent or defaults) or (nameless and absent == list(like.kinds)):
+    if (not table.named and (absent or defaults)) or (nameless and absent == list(like.kinds)):
         unlabelled = [name for name in like.names if name != (like.target or target)]
         return table.with_names(like.names, unlabelled, list(like.kinds))
     if absent:
@@ -48,7 +46,7 @@ def align(table: Table, like: Schema, target: str | None) -> Table:
             f"The model needs {listing(map(repr, absent))}, which {table.origin} lacks. "
             f"Its columns are {listing(map(repr, table.columns))}."
         )
-    table.columns = {name: table.columns[column] for name, column in found.items() if column}
+    table.columns = {name: table.columns[column] for name, column in found.items()}
     return table
 
 

@@ -26,13 +26,18 @@ _NOUNS = {"number": "numeric", "boolean": "boolean", "category": "categorical"}
 def load_table(source: Any, options: Options) -> tuple[Dataset, list[str]]:
     """The training table's rows that have a target, and notes on how they were read."""
     table, name, options = _open(source, options)
-    parser = Parser(table, options.conventions)
+    parser = Parser(table, options.conventions, stated=options.conventions)
     target = read_target(parser, name, options.task, None)
     default = " (the last column)" if options.target is None else ""
     task = "regression" if target.classes is None else f"{len(target.classes):,} classes"
     notes = [*table.notes, f"The target is {name!r}{default}: {task}, because {target.reason}."]
     if not target.present.any():
         raise InputError(f"The target {name!r} is missing in every row.")
+    if options.task is None and len(target.classes or ()) > max(20, len(target.y) / 2):
+        raise InputError(
+            f"The target {name!r}{default} looks like an ID or free text: most rows have a label "
+            "of their own. Choose another with --target, or insist with --task classification."
+        )
     notes += on_missing_targets(target)
     names = tuple(table.columns)
     keep, drop = (
@@ -138,7 +143,8 @@ def _on_columns(schema: Schema) -> list[str]:
     habits = [
         spelt[h] for h in (schema.conventions.decimal, schema.conventions.dates) if h in spelt
     ]
-    notes = [f"Features: {tally}{habits and '; read with ' or ''}{' and '.join(habits)}."]
+    manner = f"; read with {' and '.join(habits)}" if habits else ""
+    notes = [f"Features: {tally}{manner}."]
     if schema.dropped:
         reasons = listing(f"{name!r} ({why})" for name, why in schema.dropped.items())
         notes.append(f"Columns left out (--keep uses one): {reasons}.")

@@ -14,7 +14,7 @@ from jaxmlp.data.tables.cells import HEAD, Grid
 from jaxmlp.data.tables.spelling import NOT_A_NUMBER, fold, is_value
 from jaxmlp.errors import InputError
 
-_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand |sub)?totals?:?|(?P<ordinary>sum|mean|average):?", re.IGNORECASE)
 _LONGEST_PREAMBLE = 40
 
 
@@ -25,6 +25,7 @@ class Hints:
     header: bool | None = None
     names: Collection[str] = ()  # some of its columns
     missing: Collection[str] = ()
+    decimal: str | None = None
     familiar: bool = False  # whether `names` are all the columns of a table like it
 
 
@@ -100,7 +101,8 @@ class _Head:
     def holds_units(self, place: int) -> bool:
         words, values = self._tally(place)
         units = any(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in self.cells[place])
-        return not values and words >= (1 if units else 2)
+        dashes = set(self.cells[place]) - {""} <= {"-", "--", "---"}
+        return not values and (dashes or words >= (1 if units else 2))
 
     def _tally(self, place: int) -> tuple[int, int]:
         """How many words, and how many values, a row has where values belong."""
@@ -165,21 +167,19 @@ class _Head:
 
 
 def _blank_padding(grid: Grid) -> None:
-    """Empty the last columns if they hold only the separators of an earlier export."""
-    for index in reversed(range(len(grid.columns))):
-        column = grid.columns[index]
-        if any(cell.strip(",;") for cell in column[:HEAD].to_pylist()):
-            return
-        blanked = pc.utf8_trim(column, ",;")
-        if pc.any(pc.not_equal(blanked, "")).as_py():
-            return
-        grid.columns[index] = blanked
+    """Empty the columns that hold only the separators of an earlier export."""
+    for index, column in enumerate(grid.columns):
+        if not any(cell.strip(",;") for cell in column[:HEAD].to_pylist()):
+            blanked = pc.utf8_trim(column, ",;")
+            if pc.all(pc.equal(blanked, "")).as_py():
+                grid.columns[index] = blanked
 
 
 def _is_footer(grid: Grid, body: np.ndarray, valued: list[int]) -> bool:
     row = [column[int(body[-1])].as_py() for column in grid.columns]
     index, word = next((index, cell) for index, cell in enumerate(row) if cell)
-    if _SUMMARY.fullmatch(word):
+    summary = _SUMMARY.fullmatch(word)
+    if summary and (index in valued or not summary["ordinary"]):  # "Average" may be a category
         return pc.sum(pc.equal(grid.columns[index], word)).as_py() == 1
     apart = body[-1] - body[-2] > 1 or grid.lengths[body[-1]] == 1 or index in valued
     lone = len(row) > 1 and sum(map(bool, row)) == 1

@@ -1,15 +1,13 @@
 """The groups and times that a table's rows are split by."""
 
-import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from jaxmlp.data.schema import Kind
-from jaxmlp.data.tables.dates import DAY
+from jaxmlp.data.tables.dates import DATE_NAME, DAY
 
-_DATE_NAME = re.compile(r"(^|[\W_])(date|datetime|timestamp)($|[\W_])", re.IGNORECASE)
 _FEWEST_TIMES = 10
 
 
@@ -39,7 +37,7 @@ def times_of(names: tuple[str, ...], columns: Any) -> np.ndarray:
 def find_time(columns: dict[str, Any], kinds: dict[str, Kind]) -> tuple[str, ...]:
     """The date that the rows are sorted by, if there is one."""
     for name in columns:
-        if kinds[name] == "date" or (kinds[name] == "number" and _DATE_NAME.search(name)):
+        if kinds[name] == "date" or (kinds[name] == "number" and DATE_NAME.search(name)):
             for names in (with_clock(name, columns, kinds), (name,)):
                 if in_order(times_of(names, columns)):
                     return names

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,6 +29,7 @@ _PATTERNS = {
 }
 _VALUE = re.compile(
     r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[-+\d.,:/'’\sTZeE]*([%$€£¥)]|[AaPp][Mm]|UTC)?"
+    r"|[-+]?\d[\d.,]* [^\W\d]{1,3}"
     r"|\d{1,2}[- ][A-Za-z]{3,9}[- ,]+\d{2,4}.*|[A-Za-z]{3,9}\.? \d{1,2}, \d{4}.*"
 )
 
@@ -61,9 +63,23 @@ def decimal_evidence(cells: Any) -> tuple[str | None, str | None]:
     marked = _bare(cells.filter(pc.match_substring_regex(cells, "[.,]")))
     point, comma = (_matches(marked, mark) for mark in ".,")
     points, commas = (point & ~comma).sum(), (comma & ~point).sum()
-    either = marked.filter(pa.array(point & comma))
-    proven = None if points == commas == 0 else "." if points >= commas else ","
-    return proven, either[0].as_py() if len(either) else None
+    either = marked.filter(pa.array(point & comma)).to_pylist()
+    if points or commas:
+        return "." if points >= commas else ",", next(iter(either), None)
+    if not either:
+        return None, None
+    # 955 beside 1,360 shows that the mark separates thousands.
+    mark, other = ",." if "," in either[0] else ".,"
+    whole = parse_numbers(cells.filter(pc.match_substring_regex(cells, r"^[1-9]\d{0,2}$")), ".")
+    size = np.median(np.abs(parse_numbers(pa.array(either), mark)))
+    return other if len(whole) > 1 and np.median(whole) > 30 * size else None, either[0]
+
+
+def common_unit(cells: Any) -> str | None:
+    """The unit, such as " mm", if one follows nearly every number."""
+    endings = pc.extract_regex(cells, r"^[-+]?[0-9][0-9.,]*(?P<unit> ?[\pL°][\pL°/²³]{0,11})$")
+    counts = Counter(pc.struct_field(endings, "unit").drop_null().to_pylist())
+    return next(iter(counts)) if len(counts) == 1 and counts.total() > 0.8 * len(cells) else None
 
 
 def parse_numbers(cells: Any, decimal: str) -> np.ndarray:
@@ -96,13 +112,14 @@ def _matches(cells: Any, mark: str) -> np.ndarray:
 
 
 def _bare(cells: Any) -> Any:
-    """Numbers without currency, percent sign, or spaces between thousands, and with a plain minus."""
-    if not pc.any(pc.match_substring_regex(cells, r"[^-0-9.,A-Za-z]")).as_py():
+    """Numbers with a plain minus, and no currency, percent sign or space between thousands."""
+    if not pc.any(pc.match_substring_regex(cells, r"[^-0-9.,A-Za-z]|-$")).as_py():
         return cells
     cells = pc.utf8_normalize(cells, "NFKC")
     for pattern, replacement in (
         (r" ?\p{Sc} ?| ?%$", ""),
         (r"^[−–]", "-"),
+        (r"^([0-9.,]+)-$", r"-\1"),
         (r"^\((.*)\)$", r"-\1"),
         (r"[ '’]([0-9]{3})", r"\1"),
     ):

@@ -1,6 +1,6 @@
 """Named columns, from a file of any format or from memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -31,16 +31,18 @@ class Table:
     notes: list[str] = field(default_factory=list)
     blanks: int = 0  # empty last columns, left out of a table without names
 
-    def lookup(self, name: str) -> str | None:
-        """The column of this name or, failing that, the only one whose name is as good as it."""
-        if name in self.columns:
-            return name
-        similar = [column for column in self.columns if fold(column) == fold(name)]
-        return similar[0] if len(similar) == 1 else None
+    def match(self, names: Iterable[str]) -> dict[str, str]:
+        """For each name, its column or else the only one whose name is as good as it."""
+        names = list(names)
+        similar: dict[str, list[str]] = {}
+        for column in self.columns.keys() - set(names):
+            similar.setdefault(fold(column), []).append(column)
+        options = {n: [n] if n in self.columns else similar.get(fold(n), []) for n in names}
+        return {name: columns[0] for name, columns in options.items() if len(columns) == 1}
 
     def find(self, reference: str | int, role: str) -> str:
         """The column that a name, or else a position from 1, refers to."""
-        if name := self.lookup(str(reference)):
+        if name := self.match([str(reference)]).get(str(reference)):
             return name
         if str(reference).isdecimal() and 1 <= int(reference) <= len(self.columns):
             return list(self.columns)[int(reference) - 1]
@@ -61,7 +63,7 @@ class Table:
         )
 
 
-def open_table(source: Any, encoding: str = "utf-8", hints: Hints = Hints()) -> Table:  # noqa: B008
+def open_table(source: Any, encoding: str = "utf-8", hints: Hints | None = None) -> Table:
     """A path, a DataFrame, an array or a list of rows as a Table."""
     if not isinstance(source, Path):
         return _from_memory(source)
@@ -72,7 +74,12 @@ def open_table(source: Any, encoding: str = "utf-8", hints: Hints = Hints()) -> 
             f"Cannot read {suffix(source)} files such as {source}. Save the data as CSV, Parquet, "
             "xlsx, or with numpy.savez('data.npz', x=x, y=y)."
         )
-    grid = read_sheet(source) if suffix(source) in _WORKBOOKS else read_text(source, encoding)
+    hints = hints or Hints()
+    grid = (
+        read_sheet(source)
+        if suffix(source) in _WORKBOOKS
+        else read_text(source, encoding, hints.decimal)
+    )
     return _from_grid(grid, hints, source.name)
 
 
@@ -131,6 +138,8 @@ def _from_memory(source: Any) -> Table:
             raise InputError("Expected a DataFrame or rows of values.")
         source = source.reshape(len(source), -1) if source.size else source
     frame = pd.DataFrame(source)
+    if isinstance(frame.index, pd.DatetimeIndex) and frame.index.name not in frame.columns:
+        frame = frame.reset_index(allow_duplicates=True)  # these dates order the rows
     labelled = isinstance(source, pd.DataFrame) or any(isinstance(n, str) for n in frame.columns)
     names = [str(name) if labelled else "" for name in frame.columns]
     columns = [as_arrow(series) for _, series in frame.items()]

@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from jaxmlp.data.dataset import Label, Task
+from jaxmlp.data.tables.native import factorise
 from jaxmlp.data.tables.spelling import NOT_A_NUMBER
-from jaxmlp.data.tables.values import Parser, factorise
-from jaxmlp.data.targets import index_labels, infer_task
+from jaxmlp.data.tables.values import Parser
+from jaxmlp.data.targets import index_labels, infer_task, meaning
 from jaxmlp.errors import InputError
 
 
@@ -50,7 +51,8 @@ def read_target(
     codes, values = factorise(parser.table.columns[name])
     blanks = {"", *parser.conventions.missing}
     # Among words, "NA" and "None" may be labels; among numbers and booleans they cannot.
-    if kind == "boolean" if known is None else not any(isinstance(k, str) for k in known):
+    examples = known or [v for v in values if v is not None and v not in NOT_A_NUMBER]
+    if all(meaning(label)[0] == 0 for label in examples):
         blanks |= set(NOT_A_NUMBER)
     absent = [v is None or v != v or _spelling(v) in blanks for v in values]
     present = ~np.array([*absent, True])[codes]
@@ -78,6 +80,7 @@ def _spelling(value: Any) -> str:
 
 
 def _scalar(text: str) -> Label:
+    value: Any
     try:
         value = json.loads(text.lower()) if text[0] not in "[{" else text
     except ValueError:

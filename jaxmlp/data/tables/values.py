@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from jaxmlp.data.schema import Conventions, Kind
 from jaxmlp.data.tables import spelling
 from jaxmlp.data.tables.cells import as_text
-from jaxmlp.data.tables.dates import parse_clock, parse_dates
+from jaxmlp.data.tables.dates import DATE_NAME, parse_clock, parse_dates, parse_serials
+from jaxmlp.data.tables.native import factorise, native_kind, native_values, text_of
 from jaxmlp.data.tables.spelling import MISSING, NOT_A_NUMBER, parse_numbers, sample, without
 from jaxmlp.data.tables.table import Table
 from jaxmlp.errors import InputError
@@ -24,12 +25,12 @@ _STRAY_SHARE = 0.05
 class Parser:
     """Parses a table's columns.
 
-    An ambiguous number or date is settled by its own column, then by the table's other columns,
-    then by `conventions`. Failing all three it is an error, never a guess.
+    An ambiguous number or date is settled by its own column, then by what the user has `stated`,
+    then by the table's other columns, then by the `usual` conventions: those of training.
     """
 
-    def __init__(self, table: Table, conventions: Conventions) -> None:
-        self.table, self.conventions = table, conventions
+    def __init__(self, table: Table, usual: Conventions, stated: Conventions | None = None) -> None:
+        self.table, self.conventions, self._stated = table, usual, stated or Conventions()
         self.strays: dict[str, tuple[int, str]] = {}  # column: how many, and the first
         self._samples = {
             name: self._sample(column)
@@ -39,18 +40,17 @@ class Parser:
         self._marks = {name: spelling.decimal_evidence(s) for name, s in self._samples.items()}
         proofs = [proven for name, (proven, _) in self._marks.items() if self._numeric(name)]
         proven = {mark for mark in proofs if mark}
-        if len(proven) == 1 or (table.decimal and not conventions.decimal):
-            self.conventions = replace(conventions, decimal=min(proven, default=table.decimal))
-        self._decimal = table.decimal or self.conventions.decimal
+        self._torn = len(proven) > 1
+        decimal = None if self._torn else min(proven, default=usual.decimal)
+        self.conventions = replace(usual, decimal=self._stated.decimal or decimal)
 
     def kind(self, name: str) -> Kind:
         """What a column holds. A few stray words do not change that."""
         column = self.table.columns[name]
         if name not in self._samples:
-            kind = _native_kind(column.type)
-            if not pa.types.is_integer(column.type):
-                return kind
-            return "date" if _are_day_stamps(sample(column).cast(pa.string())) else kind
+            kind = native_kind(column.type)
+            dated = kind == "number" and _are_dates(name, sample(column).cast(pa.string()))
+            return "date" if dated else kind
         cells = self._samples[name]
         if not len(cells):
             return "number"
@@ -58,12 +58,17 @@ class Parser:
             return "boolean"
         if self._numeric(name):
             return (
-                "date" if _are_day_stamps(cells) else "category" if _are_codes(cells) else "number"
+                "date" if _are_dates(name, cells) else "category" if _are_codes(cells) else "number"
             )
         dates = max((~np.isnan(s) for s in parse_dates(cells).values()), key=np.sum)
         times = ~np.isnan(parse_clock(cells))
         if _mostly(max(dates, times, key=np.sum)):
             return "date" if dates.sum() >= times.sum() else "time"
+        if unit := spelling.common_unit(cells):
+            self.conventions = replace(
+                self.conventions, units=self.conventions.units | {name: unit}
+            )
+            return "number"
         return "category"
 
     def parse(self, name: str, kind: Kind) -> Any:
@@ -71,9 +76,9 @@ class Parser:
         column = self.table.columns[name]
         if kind == "category":
             return self._categories(column)
-        native = _native_kind(column.type)
+        native = native_kind(column.type)
         if native == kind or (native, kind) == ("boolean", "number"):
-            values = _native_values(column)
+            values = native_values(column)
         else:
             cells = without(text_of(column), NOT_A_NUMBER + self.conventions.missing)
             values = self._from_text(name, cells, kind)
@@ -110,22 +115,28 @@ class Parser:
 
     def _from_text(self, name: str, cells: Any, kind: Kind) -> np.ndarray:
         if kind == "number":
-            return parse_numbers(cells, self._decimal_mark(name))
+            evidence = self._marks.get(name, (".", None))
+            if unit := self.conventions.units.get(name):
+                cells = pc.replace_substring_regex(cells, rf" ?\Q{unit.strip()}\E$", "")
+                evidence = spelling.decimal_evidence(sample(cells))
+            return parse_numbers(cells, self._decimal_mark(name, *evidence))
         if kind == "date":
-            return self._dates(name, cells)
+            seconds = self._dates(name, cells)
+            return np.where(np.isnan(seconds), parse_serials(cells), seconds)
         if kind == "time":
             return parse_clock(cells)
         truth = _TRUTH | {"1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
         places = pc.index_in(pc.utf8_lower(cells), pa.array(list(truth))).fill_null(-1)
         return np.array([*truth.values(), np.nan])[places.to_numpy()]
 
-    def _decimal_mark(self, name: str) -> str:
-        proven, doubtful = self._marks.get(name, (".", None))
-        mark = proven or self._decimal
-        if mark is None and doubtful and "," in doubtful:
+    def _decimal_mark(self, name: str, proven: str | None, doubtful: str | None) -> str:
+        if doubtful and self.table.decimal and self.table.decimal in doubtful:
+            return self.table.decimal
+        mark = proven or self.conventions.decimal
+        if mark is None and doubtful and ("," in doubtful or self._torn):
             raise InputError(
-                f"In column {name!r} of {self.table.origin}, the comma of {doubtful!r} may mark "
-                "decimals or thousands. Say which mark is the decimal one: --decimal , or --decimal ."
+                f"In column {name!r} of {self.table.origin}, the mark in {doubtful!r} may be for "
+                "decimals or thousands. Name the decimal mark: --decimal ',' or --decimal '.'"
             )
         return mark or "."
 
@@ -133,7 +144,7 @@ class Parser:
         readings = parse_dates(cells)
         if np.array_equal(readings["dmy"], readings["mdy"], equal_nan=True):
             return readings["dmy"]
-        order = _proven_order(readings)
+        order = _proven_order(readings) or self._stated.dates
         if order is None:
             others = {_proven_order(parse_dates(s)) for s in self._samples.values()} - {None}
             order = others.pop() if len(others) == 1 else self.conventions.dates
@@ -163,55 +174,19 @@ class Parser:
         return np.isin(values, markers.astype(np.float32) if stored == pa.float32() else markers)
 
 
-def factorise(column: Any) -> tuple[np.ndarray, list[Any]]:
-    """Each row's index into the column's distinct values, -1 for null, and those values."""
-    if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
-        column = pa.array([None if v is None else str(v) for v in column.to_pylist()], pa.string())
-    if isinstance(column, pa.ChunkedArray):
-        column = column.combine_chunks()
-    encoded = column.dictionary_encode()
-    return encoded.indices.cast(pa.int64()).fill_null(-1).to_numpy(), encoded.dictionary.to_pylist()
-
-
-def text_of(column: Any) -> Any:
-    """Any column as a text file would hold it."""
-    if column.type == pa.string():
-        return column
-    codes, distinct = factorise(column)
-    return pa.array([*map(as_text, distinct), None], pa.string()).take(codes % (len(distinct) + 1))
-
-
-def _native_kind(dtype: Any) -> Kind:
-    types = pa.types
-    if types.is_integer(dtype) or types.is_floating(dtype) or types.is_decimal(dtype):
-        return "number"
-    if types.is_timestamp(dtype) or types.is_date(dtype):
-        return "date"
-    if types.is_time(dtype) or types.is_duration(dtype):
-        return "time"
-    return "boolean" if types.is_boolean(dtype) else "category"
-
-
-def _native_values(column: Any) -> np.ndarray:
-    """Numbers as they are; dates and times as seconds."""
-    kind, per_unit = _native_kind(column.type), 1
-    if kind in ("date", "time"):
-        clock = pa.time64("us") if pa.types.is_time(column.type) else pa.duration("us")
-        column = column.cast(pa.timestamp("us") if kind == "date" else clock, safe=False)
-        column, per_unit = column.cast(pa.int64()), 1_000_000
-    return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) / per_unit
-
-
 def _mostly(fits: np.ndarray) -> bool:
-    return bool((~fits).sum() <= max(1, _STRAY_SHARE * len(fits)) and fits.mean() > 0.5)
+    return bool((~fits).sum() <= max(1, _STRAY_SHARE * len(fits)) and 2 * fits.sum() > len(fits))
 
 
 def _all_match(cells: Any, pattern: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(cells, pattern)).as_py())
 
 
-def _are_day_stamps(cells: Any) -> bool:
-    return _all_match(cells, r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$")
+def _are_dates(name: str, numbers: Any) -> bool:
+    """Numbers such as 20240131, or a spreadsheet's day numbers in a column named as a date."""
+    if _all_match(numbers, r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"):
+        return True
+    return bool(DATE_NAME.search(name)) and _mostly(~np.isnan(parse_serials(numbers)))
 
 
 def _are_codes(cells: Any) -> bool:

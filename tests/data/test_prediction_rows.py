@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from jaxmlp.data import Encoding, read, read_rows
+from jaxmlp.errors import InputError
+
+
+@pytest.fixture
+def encoding(houses, write):
+    text = houses.to_csv(index=False, sep=";", decimal=",", date_format="%d/%m/%Y")
+    return Encoding.fit(read(write(text, "train.csv"), missing=["-1"]).train)
+
+
+def test_any_arrangement_of_columns(houses, encoding, write, encode_file):
+    expected = encoding.features(houses)
+    shuffled = houses.iloc[:, ::-1].assign(extra="x").rename(columns=str.upper)
+    bare = houses.drop(columns="price")
+    for rows in (slice(None), slice(0, 1), slice(3, 4)):
+        for table, header in ((shuffled, True), (bare, True), (bare, False), (houses, False)):
+            path = write(table[rows].to_csv(index=False, header=header))
+            np.testing.assert_array_equal(encode_file(path, encoding), expected[rows])
+    np.testing.assert_array_equal(encoding.features(bare.astype(str)), expected)
+    np.testing.assert_array_equal(encoding.features(bare.to_numpy()), expected)
+
+
+def test_one_row_follows_the_training_conventions(encoding, write):
+    x, labelled = read_rows(write("1,250;Zürich;01/02/2021;TRUE;-1\n"), encoding)
+    assert x.iloc[0].tolist()[:4] == [1.25, "Zürich", pd.Timestamp("2021-02-01"), 1]
+    assert np.isnan(x.rooms[0])
+    assert labelled is None
+
+
+def test_a_single_column_with_decimal_commas(write):
+    rows = [["x", "y"], *([f"{i},5", f"{i},25"] for i in range(20))]
+    encoding = Encoding.fit(read(write(rows, delimiter=";")).train)
+    assert read_rows(write("2,5\n3,75\n"), encoding)[0].x.tolist() == [2.5, 3.75]
+
+
+def test_a_category_that_looks_like_a_number(write, encode_file):
+    rows = [["size", "y"], *([["007", "8", "XL", "S"][i % 4], i / 7] for i in range(40))]
+    encoding = Encoding.fit(read(write(rows)).train)
+    expected = np.eye(4)[:2]
+    np.testing.assert_array_equal(encode_file(write("size\n007\n8\n"), encoding), expected)
+    np.testing.assert_array_equal(encoding.features(pd.DataFrame({"size": [7.0, 8.0]})), expected)
+
+
+def test_targets_missing_or_unseen(houses, write):
+    encoding = Encoding.fit(read(houses, target="town").train)
+    table = houses[:3].assign(town=["Oslo", None, "Zürich"])
+    x, (rows, labelled) = read_rows(write(table.to_csv(index=False)), encoding)
+    assert (len(x), rows.tolist()) == (3, [0, 2])
+    assert labelled.y.tolist() == [3, encoding.classes.index("Zürich")]
+
+
+def test_what_cannot_be_read_is_named(houses, encoding, write):
+    for table, header, cause in (
+        (houses.drop(columns="rooms"), True, "needs 'rooms'"),
+        (houses.assign(area="big"), True, "'big' in row 2"),
+        (houses.iloc[:, :3], False, "expected 5 or 6 columns"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            read_rows(write(table.to_csv(index=False, header=header)), encoding)
+
+
+def test_another_unit_is_refused(houses):
+    encoding = Encoding.fit(read(houses.assign(area=houses.area.map("{} m²".format))).train)
+    with pytest.raises(InputError, match="'9 ft²'"):
+        encoding.features(houses.assign(area="9 ft²"))
+
+
+def test_a_table_for_a_model_of_arrays(write):
+    x = np.random.default_rng(0).normal(size=(20, 2))
+    encoding = Encoding.fit(read((x, x[:, 0])).train)
+    for rows in (x.tolist(), [["a", "b"], *x.tolist()]):
+        np.testing.assert_array_equal(read_rows(write(rows), encoding)[0], x)
