@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from jaxmlp.cli.check import check
+from jaxmlp.cli.report import report
 from jaxmlp.cli.search import search
 from jaxmlp.errors import DivergedError, InputError
 
@@ -16,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (search, check):
+for command in (search, report, check):
     app.command()(command)
 
 

@@ -58,6 +58,12 @@ class Chart(Figure):
     def __init__(self, height: float = 2.6, width: float = WIDTH, layout: Any = "constrained"):
         super().__init__(figsize=(width, height), layout=layout)
 
+    def panel(self, left: float, bottom: float, width: float = 0, height: float = 1) -> Axes:
+        """Axes placed in inches, by default up to the right edge. For `layout=None`."""
+        across, up = self.get_size_inches()
+        width = width or across - left - 0.25
+        return self.add_axes((left / across, bottom / up, width / across, height / up))
+
     def render(self, kind: Literal["svg", "png"]) -> bytes:
         image = io.BytesIO()
         with plot_style():

@@ -13,7 +13,7 @@ from jaxmlp.models.storage import FILE_NAME
 from jaxmlp.progress import announce
 from jaxmlp.selection.folder import PACKS, claimed, digest
 from jaxmlp.selection.grids import Grid
-from jaxmlp.selection.result import RESULTS, SearchResult, read_results, write_results
+from jaxmlp.selection.result import REPORT, RESULTS, SearchResult, read_results, write_results
 from jaxmlp.selection.search import Question, answer, pose
 from jaxmlp.training.store import Store
 from jaxmlp.training.trainer import open_trainer
@@ -63,8 +63,11 @@ def run(
             result = replace(result, run=result.run | {"command": command}, folder=folder)
             if result.model:
                 result.model.save(folder / FILE_NAME)
+            (folder / REPORT).unlink(missing_ok=True)  # it would describe an earlier training
             write_results(result, folder)
         shutil.rmtree(folder / PACKS, ignore_errors=True)
+        if report and not (folder / REPORT).exists():
+            result.write_report()
     return result
 
 

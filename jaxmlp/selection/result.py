@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from dataclasses import asdict, dataclass, field
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,11 +17,12 @@ from jaxmlp.selection.trials import Trial, ranking
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from jaxmlp.models.ensemble import Ensemble
 
 FORMAT = 1
-RESULTS, GRID = "results.json", "grid.csv"
+RESULTS, GRID, REPORT = "results.json", "grid.csv", "report.pdf"
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,6 +82,25 @@ class SearchResult:
 
         return pd.DataFrame(self.rows()).set_index("rank")
 
+    def plot(self, name: str = "ranking") -> "Figure":
+        """One of the report's figures: ranking, effects, curves, confusion or predictions."""
+        from jaxmlp.report.document import chart_makers
+
+        if name not in (makers := chart_makers(self)):
+            raise InputError(f"This result has no {name!r} figure. It has: {', '.join(makers)}.")
+        return makers[name]()
+
+    def write_report(self, folder: str | PathLike[str] | None = None) -> Path | None:
+        """Write report.pdf and figures/, by default in the run's folder, and give the PDF's path.
+
+        Without typst installed there are only the figures, and no path.
+        """
+        from jaxmlp.report.document import write_report
+
+        if (place := folder or self.folder) is None:
+            raise InputError("This result has no run folder, so name one: write_report('report').")
+        return write_report(self, Path(place))
+
     def __repr__(self) -> str:
         from jaxmlp.report.terminal import as_text
 
@@ -119,7 +140,7 @@ def read_results(folder: Path) -> SearchResult:
     try:
         record = json.loads(path.read_bytes())
         require_format(path, record.pop("format"), FORMAT)
-        trials = [
+        trials: list[dict[str, Any]] = [
             _with_tuples(t) | {"config": Config(**t["config"])} for t in record["configurations"]
         ]
         record["configurations"] = [Trial(**trial) for trial in trials]

@@ -1,0 +1,169 @@
+"""Charts of a whole grid: the ranking, and what each axis changes."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from jaxmlp.config import spell
+from jaxmlp.metrics import METRICS, Metric
+from jaxmlp.report.labels import legible
+from jaxmlp.report.style import BLUE, GREY, ORANGE, Chart, plot_style
+from jaxmlp.report.words import shown_axes, status
+from jaxmlp.selection.result import SearchResult
+from jaxmlp.selection.trials import Trial
+
+MOST_LABELLED, TOP = 32, 20  # beyond the first, only the top few get a row of their own
+ROW, LETTER = 0.135, 0.056  # inches
+MARKS = {
+    "best": ("best", ORANGE, "D"),
+    "tied": ("tied with the best", BLUE, "s"),
+    "": ("others", GREY, "o"),
+}
+
+
+@plot_style()
+def ranking_chart(result: SearchResult) -> Chart:
+    """Each configuration's mean validation score and 95% interval, best first."""
+    metric, ranked, names = METRICS[result.metric], result.ranked, shown_axes(result)
+    rows = ranked if len(ranked) <= MOST_LABELLED else ranked[:TOP]
+    labels = [
+        " · ".join(legible(spell(getattr(trial.config, name)), 16) for name in names)
+        for trial in rows
+    ]
+    overview = 0 if rows is ranked else 2.0
+    left, height = 0.5 + min(LETTER * max(map(len, labels)), 4), max(ROW * len(rows), 0.75)
+    chart = Chart(overview + height + 0.7, layout=None)
+
+    axes = chart.panel(left, overview + 0.45, height=height)
+    _intervals(axes, rows, metric, across=True)
+    axes.set_ylim(len(rows) + 0.7, 0.3)
+    axes.set_yticks([])
+    axes.set_ylabel("Configuration", fontsize=8)
+    axes.yaxis.set_label_coords((0.2 - left) / (chart.get_figwidth() - left), 0.5)
+    # Text and one set of lines draw in half the time that a tick for each row would take.
+    beside = axes.get_yaxis_transform()
+    axes.hlines(range(1, len(rows) + 1), 0, 1, "#EEEEEE", transform=beside, lw=0.5, zorder=0)
+    small: dict[str, Any] = {"transform": beside, "va": "center_baseline", "size": 7}
+    for rank, (trial, label) in enumerate(zip(rows, labels, strict=True), start=1):
+        axes.text(-0.015, rank, label, ha="right", **small)
+        if trial.mean is None:
+            axes.text(0.015, rank, status(trial, ranked[0]), color=GREY, **small)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, borderaxespad=0, fontsize=7)
+    if overview:
+        axes = chart.panel(0.8, 0.45, height=1.4)
+        _intervals(axes, ranked, metric, across=False)
+        axes.set_xlabel(f"Rank among all {len(ranked):,} configurations")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return chart
+
+
+@plot_style()
+def effects_chart(result: SearchResult) -> Chart:
+    """For each axis, the finished configurations' scores at each of its values."""
+    metric, names = METRICS[result.metric], shown_axes(result)
+    finished = [trial for trial in result.ranked if trial.mean is not None]
+    rows = math.ceil(len(names) / 4)
+    columns = math.ceil(len(names) / rows)
+    chart = Chart(2.0 * rows + 0.25, layout=None)
+    width = (chart.get_figwidth() - 0.8) / columns
+    low, high = _reach(finished, metric)
+    for index, name in enumerate(names):
+        row, column = divmod(index, columns)
+        axes = chart.panel(0.8 + column * width, 2.0 * (rows - row) - 1.3, width - 0.15, 1.25)
+        scores = scores_by_value(result, name)
+        places = np.repeat(np.arange(len(scores)), [len(s) for s in scores.values()])
+        means = np.clip(np.concatenate(list(scores.values())), low, high)
+        medians = [np.median(s) if s else np.nan for s in scores.values()]
+        style: dict[str, Any] = {"clip_on": False, "markersize": 4 if len(scores) < 15 else 2}
+        axes.plot(places, means, ".", color=GREY, alpha=0.5, label="a configuration", **style)
+        axes.plot(np.clip(medians, low, high), "o-", color=BLUE, label="their median", **style)
+        _name_values(axes, list(scores), width)
+        axes.set_xlabel(name.replace("_", " ").capitalize())
+        axes.xaxis.grid(False)
+        _score_axis(axes.yaxis, metric, low, high)
+        if column:
+            axes.set_ylabel("")
+            axes.tick_params(labelleft=False)
+    chart.legend(handles=axes.get_lines(), loc="upper right", ncols=2, borderaxespad=0, fontsize=7)
+    return chart
+
+
+def scores_by_value(result: SearchResult, name: str) -> dict[str, list[float]]:
+    """For each value of an axis, in order, the means of the finished configurations with it."""
+
+    def order(trial: Trial) -> tuple[Any, ...]:
+        value = getattr(trial.config, name)
+        return type(value).__name__, len(value) if name == "hidden" else 0, value
+
+    scores: dict[str, list[float]] = {}
+    for trial in sorted(result.configurations, key=order):
+        means = scores.setdefault(spell(getattr(trial.config, name)), [])
+        if trial.mean is not None:
+            means.append(trial.mean)
+    return scores
+
+
+def _intervals(axes: Axes, ranked: Sequence[Trial], metric: Metric, across: bool) -> None:
+    """Scores against rank, with the scores across the page or up it."""
+    axis = axes.xaxis if across else axes.yaxis
+    finished = [trial for trial in ranked if trial.mean is not None]
+    low, high = _reach(finished, metric)
+    ranks, (means, lows, highs) = np.arange(1, len(finished) + 1), _spans(finished)
+    kinds = np.array([status(trial, ranked[0]) for trial in finished])
+    within = (low <= means) & (means <= high)
+    arrow = ("<>" if across else "v^")[not metric.higher_is_better]
+    groups = [(within & (kinds == kind), *mark) for kind, mark in MARKS.items()]
+    for layer, (chosen, label, colour, marker) in enumerate(
+        [*groups, (~within, "off the scale", GREY, arrow)]
+    ):
+        if chosen.any():
+            style: dict[str, Any] = {"color": colour, "zorder": 6 - layer}
+            bars = chosen & within
+            lines = axes.hlines if across else axes.vlines
+            lines(ranks[bars], lows[bars], highs[bars], lw=1.1 if across else 0.4, **style)
+            point = np.clip(means[chosen], low, high), ranks[chosen]
+            size = 3.2 if across or not layer else 1.6
+            axes.plot(*point[:: 1 if across else -1], marker, ms=size, label=label, **style)
+    _score_axis(axis, metric, low, high)
+
+
+def _spans(finished: Sequence[Trial]) -> np.ndarray:
+    """The means, the intervals' low ends and their high ends."""
+    return np.array([(t.mean, *(t.interval or (t.mean, t.mean))) for t in finished], float).T
+
+
+def _reach(finished: Sequence[Trial], metric: Metric) -> tuple[float, float]:
+    """The range to show: one hopeless configuration must not squeeze the rest into a line."""
+    means, lows, highs = _spans(finished)
+    gaps = np.abs(means - means[0])
+    scale = max(np.quantile(gaps, 0.75, method="lower"), highs[0] - lows[0], 0.01 * abs(means[0]))
+    near = gaps <= 5 * (scale or np.inf)
+    low, high = lows[near].min(), highs[near].max()
+    room = 0.0 if near.all() else 0.08 * (high - low or scale)
+    if metric.is_proportion:
+        return max(low - room, 0), min(high, 1)
+    return (low - room, high) if metric.higher_is_better else (max(low, 0), high + room)
+
+
+def _score_axis(axis: Axis, metric: Metric, low: float, high: float) -> None:
+    margin = 0.04 * (high - low) or 0.01 * abs(high) or 0.01
+    axis.axes.set(**{f"{axis.axis_name}lim": (low - margin, high + margin)})  # type: ignore[attr-defined]
+    axis.set_label_text(f"Validation {metric.label}")
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    if metric.is_proportion:
+        axis.set_major_formatter(PercentFormatter(1))
+
+
+def _name_values(axes: Axes, values: list[str], width: float) -> None:
+    """Label the values, slanted if they are long, and only every few if they are many."""
+    places = range(0, len(values), math.ceil(len(values) / (width * 4.5)))
+    labels = [legible(values[place], 12) for place in places]
+    crowded = len(labels) * (max(map(len, labels)) + 1) * LETTER > width - 0.15
+    slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(places, labels, size=7, **(slant if crowded else {}))
+    axes.set_xlim(-0.5, len(values) - 0.5)

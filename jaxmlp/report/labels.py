@@ -1,0 +1,38 @@
+"""Users' names and labels, made fit for a figure or a page."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import matplotlib
+from matplotlib.ft2font import FT2Font
+
+
+def legible(value: object, longest: int = 10_000) -> str:
+    """`value` with its middle cut out if it is long, and escapes for what the font cannot draw."""
+    text = "".join(
+        char if char.isprintable() and ord(char) in _glyphs() else ascii(char)[1:-1]
+        for char in str(value)
+    )
+    half = longest // 2
+    return text if len(text) <= longest else f"{text[:half]}…{text[1 - half :]}"
+
+
+def distinct(values: Sequence[object], longest: int) -> list[str]:
+    """Legible labels, which are numbered if shortening made any two alike."""
+    labels = [legible(value, longest) for value in values]
+    if len(set(labels)) == len(labels):
+        return labels
+    return [f"{number}: {label}" for number, label in enumerate(labels, start=1)]
+
+
+def listing(values: Sequence[object], most: int = 12) -> str:
+    """The first few values, and how many more there are."""
+    rest = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(legible(value, 40) for value in values[:most]) + rest
+
+
+@cache
+def _glyphs() -> set[int]:
+    font = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+    return set(FT2Font(str(font)).get_charmap())

@@ -1,0 +1,104 @@
+// The report of a search. Another template may import `search-report` and add sections to it.
+#import "style.typ": *
+
+#let facts(rows) = grid(
+  columns: (2.7cm, 1fr), row-gutter: 0.7em,
+  ..rows.map(((name, value)) => (strong(name), value)).flatten(),
+)
+#let whole(body) = block(breakable: false, width: 100%, body)
+
+#let answer() = {
+  takeaway(data.summary.map(par).join())
+  if "ranking" in data.charts {
+    chart("ranking")[
+      Mean validation #data.metric, best first#if data.seeds > 1 [, with its 95% interval over seeds].
+      Each row is named by its #data.axes.join(" · ").
+    ]
+  }
+}
+
+#let method() = [
+  = Data
+  #facts(data.data)
+  #list(..data.notes)
+
+  = Procedure
+  #enum(..data.procedure)
+  #facts(data.grid)
+]
+
+#let effects() = if "effects" in data.charts [
+  = What each axis changes
+  #chart("effects")[
+    The finished configurations at each value of each axis. Scores far behind the rest sit at the
+    edge. A median sums up all the other settings, so the winner need not have the best value.
+  ]
+  #whole(results-table((("Axis", "Best value", "Median", "Worst value", "Median"), ..data.effects)))
+]
+
+#let curves() = [
+  = Learning curves
+  #chart("curves")[
+    #if "ranking" in data.charts [The winner during the search] else [A configuration that diverged]
+    (#data.curves), measured on samples of up to 1,000 training and 2,000 validation
+    rows#if data.folds > 1 [ and averaged over the folds].
+    #if data.seeds > 1 [A line is the mean over seeds; its band runs from the lowest seed to the highest.]
+    #if data.stops_early [A seed drops out of the curves when it stops early.]
+    #if data.task == "regression" [Errors are in standardised units of the target.]
+    Validation loss that rises while training loss falls is overfitting.
+  ]
+]
+
+#let test() = if data.test != none [
+  = On the test rows
+  #whole(results-table(data.test.scores))
+  #whole(results-table(data.test.intervals))
+  #if "confusion" in data.charts {
+    chart("confusion")[
+      The ensemble's confusion matrix. Darker cells hold a larger share of their true class.
+    ]
+  } else {
+    chart("predictions")[The ensemble's predictions, for up to 2,000 test rows.]
+  }
+  #if data.mistakes != () {
+    whole(results-table((("True class", "Most often mistaken for", "Rows"), ..data.mistakes), labels: 2))
+  }
+]
+
+#let ranking() = {
+  let rows = data.ranking
+  let wide = data.axes.len() > 5
+  set page(flipped: true) if wide
+  [
+    = Every configuration
+    #block(sticky: true)[
+      Mean validation #data.metric.
+      #if data.seeds > 1 [
+        The 95% interval is Student's t over the seeds. The textbook ±1.96 σ/√N beside it is too
+        narrow when the seeds are few.
+      ]
+      `grid.csv` has every seed's score.
+    ]
+  ]
+  results-table(
+    rows, labels: 0, size: if data.axes.len() > 10 { 7.5pt } else { 8.5pt },
+    fill: (_, y) => if rows.at(y).last() in ("best", "tied") { ink.lighten(90%) },
+  )
+}
+
+#let record() = whole[
+  = To repeat this run
+  #if data.command == none [
+    It was started from Python: call jaxmlp again with the same data, the grid above and these settings.
+  ] else { block(fill: luma(245), inset: 0.7em, width: 100%, raw(data.command)) }
+  #facts(data.record)
+]
+
+#let search-report(title, sections) = {
+  show: report.with(title: title, subtitle: data.subtitle)
+  // A very long name may break anywhere, and so stays on the page.
+  show regex("\S{25,}"): word => word.text.clusters().map(box).join()
+  answer() + method() + effects() + curves() + test() + sections + record() + ranking()
+}
+
+#search-report("MLP search: " + data.name, none)
