@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from rich.console import Console
 
@@ -26,9 +27,9 @@ def progress_bar(
 
     console = Console(stderr=True)
     live = console.is_interactive or console.is_jupyter
-    columns = (*Progress.get_default_columns(), "left,", TimeElapsedColumn(), "so far")
+    columns: list[Any] = [*Progress.get_default_columns(), "left,", TimeElapsedColumn(), "so far"]
     bar = Progress(*columns, console=console, disable=not live, refresh_per_second=4)
-    task = bar.add_task(title, total=total, completed=done)
+    task = bar.add_task(title, total=total, completed=int(done))
     logged_at, lock = time.monotonic(), threading.Lock()
 
     def report(work: float) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from jaxmlp.errors import InputError
 from jaxmlp.files import PARTIAL, plain, write_json
 from jaxmlp.models.storage import FILE_NAME
 from jaxmlp.selection.result import GRID, RESULTS
+from jaxmlp.training.store import Store
 
 IDENTITY, PACKS = "run.json", "packs"
 WRITTEN = RESULTS, GRID, FILE_NAME, PACKS, "report.pdf", "figures"
@@ -38,6 +40,13 @@ def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
         raise InputError(f"Cannot use {folder} as the run folder: {error.strerror}.") from error
     try:
         _refuse_other_run(folder, identity)
+        yield from _occupied(folder, identity)
+    finally:
+        lock.release()
+
+
+def _occupied(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
+    try:
         if not (folder / IDENTITY).exists():
             write_json(folder / IDENTITY, identity)
         for place in (folder, folder / PACKS, folder / "figures"):
@@ -45,7 +54,13 @@ def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
                 leftover.unlink()
         yield
     finally:
-        lock.release()
+        # A run that was refused before it trained anything must not keep the folder from another.
+        if (
+            not any((folder / name).exists() for name in WRITTEN if name != PACKS)
+            and not Store(folder / PACKS).holds_work()
+        ):
+            shutil.rmtree(folder / PACKS, ignore_errors=True)
+            (folder / IDENTITY).unlink(missing_ok=True)
 
 
 def _refuse_other_run(folder: Path, identity: dict[str, Any]) -> None:

@@ -19,7 +19,7 @@ def compilation_cached() -> Iterator[None]:
     """Keep compiled programs in the user's own cache folder, unless JAX has been given another."""
     folder = platformdirs.user_cache_path("jaxmlp")
     if (
-        jax.config.jax_compilation_cache_dir
+        jax.config.values["jax_compilation_cache_dir"]
         or not _is_private(folder)
         or not _in_use.acquire(False)
     ):
@@ -29,7 +29,7 @@ def compilation_cached() -> Iterator[None]:
         "jax_compilation_cache_dir": str(folder),
         "jax_persistent_cache_min_compile_time_secs": 0,
     }
-    theirs = {name: getattr(jax.config, name) for name in ours}
+    theirs = {name: jax.config.values[name] for name in ours}
     _configure(ours)
     try:
         yield

@@ -46,10 +46,10 @@ class Position:
         return self.result | states | {"legs_done": np.array(self.legs_done)}
 
     def restore(self, arrays: Arrays) -> None:
-        layout = jax.tree.structure(self.state)
+        template, layout = jax.tree.flatten(self.state)
         count = sum(name.startswith("state/") for name in arrays)
         leaves = [arrays.pop(f"state/{index}") for index in range(count)]
-        own, forked = leaves[: layout.num_leaves], leaves[layout.num_leaves :]
+        own, forked = leaves[: len(template)], leaves[len(template) :]
         self.state = jax.tree.unflatten(layout, own)
         self.fork = jax.tree.unflatten(layout, forked) if forked else None
         self.legs_done, self.result = int(arrays.pop("legs_done")), arrays

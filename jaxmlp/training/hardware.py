@@ -42,7 +42,7 @@ def describe_device() -> dict[str, str]:
     device = jax.local_devices()[0]
     has_tensor_float = float(getattr(device, "compute_capability", 0)) >= 8
     default = "tensorfloat32" if has_tensor_float else "float32"
-    chosen = jax.config.jax_default_matmul_precision if device.platform != "cpu" else None
+    chosen = jax.config.values["jax_default_matmul_precision"] if device.platform != "cpu" else None
     precision = {None: default, "default": default, "high": default, "highest": "float32"}
     return {"device": device.device_kind, "matmul_precision": precision.get(chosen, str(chosen))}
 

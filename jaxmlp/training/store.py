@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import safetensors.numpy
@@ -36,6 +36,9 @@ class Store:
         write_atomically(self._path(pack, stage), safetensors.numpy.save(contiguous))
         if stage == "finished":
             self._path(pack, "checkpoint").unlink(missing_ok=True)
+
+    def holds_work(self) -> bool:
+        return any(any(self.folder.glob(f"*.{stage}")) for stage in get_args(Stage))
 
     def first_capacity(self, current: Capacity) -> Capacity:
         """The capacity that the run began with: planning for it again finds the same packs."""

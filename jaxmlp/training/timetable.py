@@ -64,6 +64,7 @@ class Timetable:
 
     def evaluations(self, epochs: int) -> np.ndarray:
         """The step counts at which a budget is evaluated, from 0 to its end."""
+        marks: np.ndarray
         if self.evaluate_every is None:
             marks = np.outer([1, 3], 2 ** np.arange(epochs.bit_length())).ravel()
         else:

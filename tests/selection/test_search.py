@@ -1,0 +1,131 @@
+import inspect
+from dataclasses import replace
+
+import chex
+import numpy as np
+import pytest
+from scipy import stats
+
+import jaxmlp
+from jaxmlp import Config, DivergedError, InputError
+from jaxmlp.data import as_dataset, folds
+from jaxmlp.metrics import METRICS
+from jaxmlp.selection.trials import ranking
+from jaxmlp.training.corpus import corpus_to_rank
+
+
+def scores_by_config(result):
+    return {trial.config: trial.scores for trial in result.configurations}
+
+
+def test_seeds_differ_and_a_rerun_repeats_them(
+    run, blobs_file, reference, assert_same_run, tmp_path
+):
+    assert all(len(set(trial.scores)) == 4 for trial in reference.configurations)
+    assert_same_run(run(tmp_path / "again"), reference)
+    splits = jaxmlp.read(blobs_file)
+    assert run(tmp_path / "other", splits, seed=1).test.scores != reference.test.scores
+
+
+def test_intervals_and_choice_follow_the_scores(reference):
+    for trial in reference.configurations:
+        expected = stats.t.interval(0.95, 3, np.mean(trial.scores), stats.sem(trial.scores))
+        assert trial.interval == pytest.approx(expected)
+    assert reference.best == np.argmin([np.mean(t.scores) for t in reference.configurations])
+    assert reference.ranked[0].tied_with_best
+    assert not reference.ranked[-1].tied_with_best
+    assert reference.data["rows"] == {"train": 960, "validation": 240, "test": 300}
+
+
+def test_the_refit_has_all_rows_and_fresh_seeds(reference, blobs_file):
+    eight = jaxmlp.fit(jaxmlp.read(blobs_file).train, reference.best_config, seeds=8)
+    last_four = {name: array[4:] for name, array in eight.params.items()}
+    chex.assert_trees_all_close(reference.ensemble.params, last_four, atol=1e-5)
+
+
+def test_reordering_or_extending_the_grid_changes_no_score(run, axes, reference, tmp_path):
+    expected = scores_by_config(reference)
+    assert scores_by_config(run(tmp_path / "a", grid=jaxmlp.grid(**axes)[::-1])) == expected
+    more = axes | {"activation": ["tanh", "relu"], "epochs": [1, 2, 5, 7], "dropout": [0.1, 0]}
+    extended = scores_by_config(run(tmp_path / "b", grid=more))
+    for config, scores in expected.items():
+        assert extended[config] == pytest.approx(scores, rel=1e-5)
+
+
+def test_test_labels_change_neither_choice_nor_weights(
+    run, reference, blobs_file, assert_same_run, tmp_path
+):
+    splits = jaxmlp.read(blobs_file)
+    shuffled = replace(splits.test, y=np.random.default_rng(0).permutation(splits.test.y))
+    result = run(tmp_path, replace(splits, test=shuffled))
+    assert_same_run(result, reference)
+    assert result.test.mean > 2 * reference.test.mean
+    assert "test" not in inspect.signature(jaxmlp.search).parameters
+
+
+@pytest.mark.parametrize("rate", [1e6, 1e30])  # the first stays finite
+def test_a_diverging_configuration_neither_wins_nor_disturbs(run, axes, reference, rate, tmp_path):
+    result = run(tmp_path, grid=axes | {"learning_rate": [0.03, rate]})
+    expected = scores_by_config(reference)
+    for trial in result.configurations:
+        assert trial.diverged == (trial.config.learning_rate == rate)
+        if trial.diverged:
+            assert (trial.scores, trial.mean, trial.tied_with_best) == ([None] * 4, None, False)
+        else:
+            assert trial.scores == expected[trial.config]
+    assert result.best_config == reference.best_config
+    assert "2 configurations diverged" in str(result)
+
+
+def test_when_all_diverge_the_result_says_so(run, axes, tmp_path):
+    for _ in ("trained", "reloaded"):
+        result = run(tmp_path, grid=axes | {"learning_rate": [1e6, 1e7]})
+        assert (result.best, result.test) == (None, None)
+        with pytest.raises(DivergedError, match="Every configuration diverged"):
+            _ = result.ensemble
+
+
+def test_equal_means_go_to_the_smaller_model(reference):
+    trial = reference.configurations[0]
+    trials = [
+        replace(trial, mean=0.1 + 0.2, parameters=9),
+        replace(trial, mean=0.3, parameters=5, config=Config(activation="tanh")),
+        replace(trial, mean=0.3, parameters=5, config=Config(activation="gelu")),
+    ]
+    assert ranking(trials, METRICS["accuracy"]) == [2, 1, 0]
+
+
+def test_small_data_is_cross_validated_in_the_users_units(make_blobs):
+    x, _ = make_blobs(150)
+    y = 1e6 + 1000 * x[:, 0].astype(float)
+    config = Config(8, learning_rate=0.03, epochs=40, patience=10)
+    result = jaxmlp.search((x, y), [config], seeds=2, progress=False)
+    assert (result.data["folds"], result.data["rows"]["validation"]) == (5, 0)
+    assert 1 < result.configurations[0].mean < 0.2 * y.std()
+    assert result.ensemble.predict(x) == pytest.approx(y, abs=400)
+
+
+def test_each_fold_is_encoded_and_stopped_by_its_own_training_rows(make_blobs):
+    rows = as_dataset(make_blobs(150))
+    splits = folds(rows, 0)
+    corpus = corpus_to_rank(rows, splits, METRICS["accuracy"], True, True, 0)
+    poisoned = rows.x.copy()
+    poisoned[splits[2][1]] += 100
+    other = corpus_to_rank(replace(rows, x=poisoned), splits, METRICS["accuracy"], True, True, 0)
+    fold = corpus.folds[2]
+    np.testing.assert_array_equal(corpus.rows.x[fold.train], other.rows.x[fold.train])
+    assert not {*fold.train} & {*fold.scored}
+    assert sorted([*fold.fitted(True), *fold.stopping]) == sorted(fold.train)
+
+
+def test_label_smoothing_is_refused_for_regression(make_blobs):
+    x, _ = make_blobs(50)
+    with pytest.raises(InputError, match="label_smoothing is for classification"):
+        jaxmlp.search((x, x[:, 0]), {"label_smoothing": 0.1})
+
+
+def test_a_result_shows_as_text_html_and_a_frame(reference):
+    best = f"{reference.ranked[0].mean:#.4g}"
+    assert best in str(reference)
+    assert f"<td>{best}</td>" in reference._repr_html_()
+    assert reference.to_frame()["mean"].tolist() == sorted(t.mean for t in reference.configurations)
