@@ -74,3 +74,11 @@ def test_a_table_for_a_model_of_arrays(write):
     encoding = Encoding.fit(read((x, x[:, 0])).train)
     for rows in (x.tolist(), [["a", "b"], *x.tolist()]):
         np.testing.assert_array_equal(read_rows(write(rows), encoding)[0], x)
+
+
+def test_a_spelling_that_training_never_met(houses, write):
+    encoding = Encoding.fit(read(houses).train)
+    path = write(houses[:1].assign(sold="01/02/2021").to_csv(index=False))
+    with pytest.raises(InputError, match="--dates"):
+        read_rows(path, encoding)
+    assert read_rows(path, encoding, dates="mdy")[0].sold[0] == pd.Timestamp("2021-01-02")

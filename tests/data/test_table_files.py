@@ -159,3 +159,39 @@ def test_wrong_names(houses, tmp_path):
         read(houses, target="prize")
     with pytest.raises(InputError, match="No such file"):
         read(tmp_path / "absent.csv")
+
+
+@pytest.mark.parametrize("header", [[], [["x", "tags", "y"]]])
+@pytest.mark.parametrize(("separator", "tag"), [(",", "p;q"), (",", "p|q"), (";", "p, q, r")])
+def test_another_separator_inside_every_row(write, header, separator, tag):
+    rows = [[i % 7 / 4, f"{tag}{i % 2}", i / 8] for i in range(20)]
+    assert whole(write(header + rows, delimiter=separator)).y.tolist() == [r[2] for r in rows]
+
+
+@pytest.mark.parametrize("above", ["# by me, today\n", "Author,Bob\nDate,2020-01-01\n\n"])
+def test_a_preamble_as_wide_as_the_table(write, above):
+    rows = "".join(f"{i % 7 / 4},{i / 8}\n" for i in range(20))
+    assert result(write(f"{above}x,y\n{rows}"), target="y") == result(write(f"x,y\n{rows}"))
+
+
+def test_a_sparse_first_row_is_data(write):
+    rows = [["", "", "", "a"], *([i / 7, i % 3, i % 5, "ab"[i % 2]] for i in range(20))]
+    assert len(whole(write(rows))) == 21
+
+
+def test_numbers_in_a_sheet_ignore_the_decimal_commas_of_its_text(tmp_path):
+    frame = pd.DataFrame({"a": [1.125, 2.375] * 10, "b": ["2,5", "3,75"] * 10, "y": range(20)})
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    assert whole(tmp_path / "a.xlsx").x.iloc[0].tolist() == [1.125, 2.5]
+
+
+def test_a_file_with_both_decimal_marks_is_not_guessed_at(write):
+    rows = [["a", "b", "c", "y"], *(["2,5", "2.5", f"{i % 9 + 1}.750", i % 2] for i in range(20))]
+    with pytest.raises(InputError, match=r"'1\.750'"):
+        read(write(rows))
+
+
+def test_thousands_typed_as_text_in_a_sheet(tmp_path):
+    frame = pd.DataFrame({"a": ["1.125", "2.375"] * 10, "b": ["2,5", "3,75"] * 10, "y": range(20)})
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    assert whole(tmp_path / "a.xlsx").x.iloc[0].tolist() == [1125, 2.5]

@@ -23,6 +23,8 @@ HEAD = 200  # rows that the separator and the header are judged by
 # In order of preference: a comma may be a decimal mark, and a space part of a value.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _CHUNK = 2_000
+_POINTED = re.compile(r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
+_DECIMAL = re.compile(r"\s*[-+]?\d[\d.]*,\d+[^,;|\t]*$")
 
 
 @dataclass
@@ -70,9 +72,12 @@ def read_sheet(path: Path) -> Grid:
     if not largest:
         raise InputError(f"{path} is empty.")
     sheet = next(sheet for sheet in sheets if sheet.height * sheet.width >= largest / 10)
-    rows = ([as_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False))
+    cells = sheet.to_python(skip_empty_area=False)
+    rows = ([as_text(cell) for cell in row] for row in cells)
+    # A stored number has a decimal point; 3.750 typed as text may not.
+    typed = any(isinstance(c, str) and _POINTED.fullmatch(c) for row in cells for c in row)
     others = f" of {len(sheets)}" if len(sheets) > 1 else ""
-    return Grid(*_transpose(rows), f"sheet {sheet.name!r}{others}", decimal=".")
+    return Grid(*_transpose(rows), f"sheet {sheet.name!r}{others}", None if typed else ".")
 
 
 def as_text(value: Any) -> str:
@@ -95,7 +100,7 @@ def _records(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
 
 def _separator(lines: list[str], decimal: str | None) -> str:
     """The one that splits most lines into the same number of cells."""
-    if decimal == "," and all(re.fullmatch(r"[^,;|\t]*|[-+\d.]+,\d+\s*", line) for line in lines):
+    if decimal == "," and all(_DECIMAL.match(s) or not set(s) & set(",;|\t") for s in lines):
         return ";"  # a single column of numbers
 
     def agreement(separator: str) -> float:
@@ -113,7 +118,17 @@ def _separator(lines: list[str], decimal: str | None) -> str:
     if scores.pop(" ") > 0.95 and max(scores.values()) < 0.5:
         return " "
     best = max(scores.values())
-    return next(s for s in scores if scores[s] >= 0.9 * best) if best else ","
+    if not best:
+        return ","
+
+    def leftovers(separator: str) -> int:
+        """Separators left inside cells, per line, other than the commas of numbers and prose."""
+        cells = (cell for row in _records(lines, separator) for cell in row)
+        found = sum(len(re.findall(r"[\t;|]|,(?! )", c)) for c in cells if not _DECIMAL.match(c))
+        return round(found / len(lines))
+
+    rivals = [separator for separator, score in scores.items() if score >= 0.9 * best]
+    return min(rivals, key=lambda separator: (scores[separator] < 1, leftovers(separator)))
 
 
 def _split(content: bytes, encoding: str, separator: str) -> tuple[list[Any], np.ndarray]:

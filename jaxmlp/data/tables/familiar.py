@@ -11,8 +11,8 @@ from jaxmlp.data.matrix import as_matrix
 from jaxmlp.data.schema import Conventions, Schema, column_name
 from jaxmlp.data.tables import order
 from jaxmlp.data.tables.features import align, on_strays, parse_features, refuse_strays
+from jaxmlp.data.tables.head import Hints
 from jaxmlp.data.tables.labelled import on_missing_targets, open_pair
-from jaxmlp.data.tables.layout import Hints
 from jaxmlp.data.tables.table import open_table
 from jaxmlp.data.tables.target import read_target
 from jaxmlp.data.tables.values import Parser

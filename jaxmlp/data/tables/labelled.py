@@ -13,7 +13,7 @@ from jaxmlp.data.notes import count, listing
 from jaxmlp.data.schema import Kind, Schema
 from jaxmlp.data.tables import order
 from jaxmlp.data.tables.features import on_strays
-from jaxmlp.data.tables.layout import Hints
+from jaxmlp.data.tables.head import Hints
 from jaxmlp.data.tables.selection import why_left_out
 from jaxmlp.data.tables.table import Table, as_arrow, open_table
 from jaxmlp.data.tables.target import Target, read_target
@@ -76,7 +76,8 @@ def load_table(source: Any, options: Options) -> tuple[Dataset, list[str]]:
     kinds = {column: kind for column, kind in kinds.items() if column not in dropped}
     if not kinds:
         reasons = listing(f"{column!r} is {why}" for column, why in dropped.items())
-        raise InputError(f"{table.origin} has no feature beside the target {name!r}. {reasons}")
+        because = f": {reasons}" if dropped else ""
+        raise InputError(f"There is no feature beside the target {name!r}{because}.")
     untidy = tuple(column for column in kinds if column in parser.strays)
     schema = Schema(names, kinds, parser.conventions, name, untidy, group, clock, dropped)
     x = pd.DataFrame({column: columns.pop(column)[rows] for column in kinds}, copy=False)

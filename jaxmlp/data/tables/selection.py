@@ -46,7 +46,7 @@ def _judge_text(name: str, counts: pd.Series) -> str | None:
 def _judge_whole_numbers(name: str, numbers: np.ndarray) -> str | None:
     distinct = len(pd.unique(numbers))
     unique = distinct == len(numbers)
-    if distinct < _FEW:
+    if distinct < _FEW or (numbers.min() > 1000 and "year" in name.lower()):
         return None
     steps = np.diff(numbers)
     by_ones = max((steps == 1).mean(), (steps == -1).mean())

@@ -10,10 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from jaxmlp.data.notes import count
 from jaxmlp.data.schema import column_name
 from jaxmlp.data.sources import read_bytes, suffix
 from jaxmlp.data.tables.cells import Grid, as_text, read_sheet, read_text
-from jaxmlp.data.tables.layout import Hints, find_layout
+from jaxmlp.data.tables.head import Hints
+from jaxmlp.data.tables.layout import find_layout
 from jaxmlp.data.tables.spelling import fold
 from jaxmlp.errors import InputError, unknown
 
@@ -175,4 +177,4 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 def _summary(origin: str, rows: int, columns: int, form: str) -> str:
-    return f"Read {origin}: {rows:,} rows, {columns:,} columns{form and ', '}{form}."
+    return f"Read {origin}: {count(rows, 'row')}, {count(columns, 'column')}{form and ', '}{form}."
