@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from jaxmlp.cli.check import check
+from jaxmlp.cli.predict import predict
 from jaxmlp.cli.report import report
 from jaxmlp.cli.search import search
 from jaxmlp.errors import DivergedError, InputError
@@ -17,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (search, report, check):
+for command in (search, predict, report, check):
     app.command()(command)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from jaxmlp.models.evaluation import Evaluation, evaluate
 from jaxmlp.nets.inference import score_blocks
 from jaxmlp.nets.network import Network
 from jaxmlp.nets.parameters import Params
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class History(NamedTuple):
@@ -82,6 +85,16 @@ class Ensemble:
         if self.encoding.classes is None:
             return Prediction(mean, None, disagreement)
         return Prediction(self.classes[mean.argmax(axis=-1)], mean, disagreement)
+
+    def predict_table(self, source: Any, encoding: str = "utf-8") -> "pd.DataFrame":
+        """What `jaxmlp predict` writes, for a file, a DataFrame or an array.
+
+        The columns are `prediction`, `probability_LABEL` for each class, and `disagreement`. If
+        any rows have the target, `attrs["scores"]` holds the ensemble's scores on them.
+        """
+        from jaxmlp.models.predictions import tabulate
+
+        return tabulate(self, source, encoding)
 
     def predict_members(self, x: Any) -> np.ndarray:
         """Each member's probabilities (members, rows, classes), or its numbers (members, rows)."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from jaxmlp.config import Config
 from jaxmlp.data import Splits, read
+from jaxmlp.models.baselines import score_baselines
 from jaxmlp.models.ensemble import load
 from jaxmlp.models.storage import FILE_NAME
 from jaxmlp.progress import announce
@@ -102,4 +103,6 @@ def _tested(result: SearchResult, question: Question, splits: Splits) -> SearchR
     }
     if result.model is None:
         return replace(result, data=data)
-    return replace(result, data=data, test=result.model.evaluate(splits.test, result.metric))
+    test = result.model.evaluate(splits.test, result.metric)
+    baselines = score_baselines(question.rows, question.splits, result.model.encoding, splits.test)
+    return replace(result, data=data, test=test, baselines=baselines)
