@@ -18,6 +18,9 @@ Out = Annotated[
     typer.Option(metavar="DIR", help="Where to write. [default: runs/NAME-<hash of the settings>]"),
 ]
 Seeds = Annotated[int, typer.Option(metavar="N", min=1, help="Networks to train side by side.")]
+Rows = Annotated[
+    int, typer.Option(metavar="N", min=100, max=60_000, help="Train on MNIST's first N images.")
+]
 
 
 def launch(experiment: Callable[..., object], arguments: Sequence[str] | None = None) -> None:
@@ -43,3 +46,9 @@ def run_folder(
     with claimed(folder, identity):
         yield folder
     print(f"The results are in {folder}")
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """A table for the terminal: a column of labels, then columns of numbers."""
+    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join("  ".join([r[0].ljust(first), *map(str.rjust, r[1:], rest)]) for r in rows)
