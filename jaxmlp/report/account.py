@@ -104,6 +104,7 @@ def _procedure(result: SearchResult) -> list[str]:
 
 def _grid(result: SearchResult) -> list[tuple[str, str]]:
     values = {_named(axis): list(scores_by_value(result, axis)) for axis in AXES}
+    values = {"hidden widths": values.pop("hidden")} | values
     searched = [(axis.capitalize(), listing(v)) for axis, v in values.items() if len(v) > 1]
     fixed = ", ".join(f"{axis} {v[0]}" for axis, v in values.items() if len(v) == 1)
     return searched + [("Fixed", fixed)] * bool(fixed)
@@ -176,5 +177,5 @@ def _record(result: SearchResult) -> list[tuple[str, str]]:
         ("Settings", ", ".join(f"{name}={value!r}" for name, value in settings.items())),
         ("Versions", ", ".join(f"{name} {number}" for name, number in run["versions"].items())),
         ("Device", f"{run['device']}, with {run['matmul_precision']} matrix products"),
-        ("Training time", f"{run['seconds']:,.1f} s, in the sitting that finished the run"),
+        ("Training time", f"{run['seconds']:,.1f} s, since the run last started"),
     ]

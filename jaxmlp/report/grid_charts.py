@@ -11,14 +11,14 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from jaxmlp.config import spell
 from jaxmlp.metrics import METRICS, Metric
-from jaxmlp.report.labels import legible
+from jaxmlp.report.labels import LABEL_SIZE, legible, widest
 from jaxmlp.report.style import BLUE, GREY, ORANGE, Chart, plot_style
 from jaxmlp.report.words import shown_axes, status
 from jaxmlp.selection.result import SearchResult
 from jaxmlp.selection.trials import Trial
 
 MOST_LABELLED, TOP = 32, 20  # beyond the first, only the top few get a row of their own
-ROW, LETTER = 0.135, 0.056  # inches
+ROW = 0.135  # inches
 MARKS = {
     "best": ("best", ORANGE, "D"),
     "tied": ("tied with the best", BLUE, "s"),
@@ -36,7 +36,7 @@ def ranking_chart(result: SearchResult) -> Chart:
         for trial in rows
     ]
     overview = 0 if rows is ranked else 2.0
-    left, height = 0.5 + min(LETTER * max(map(len, labels)), 4), max(ROW * len(rows), 0.75)
+    left, height = 0.4 + min(widest(labels), 5), max(ROW * len(rows), 0.75)
     chart = Chart(overview + height + 0.7, layout=None)
 
     axes = chart.panel(left, overview + 0.45, height=height)
@@ -48,7 +48,7 @@ def ranking_chart(result: SearchResult) -> Chart:
     # Text and one set of lines draw in half the time that a tick for each row would take.
     beside = axes.get_yaxis_transform()
     axes.hlines(range(1, len(rows) + 1), 0, 1, "#EEEEEE", transform=beside, lw=0.5, zorder=0)
-    small: dict[str, Any] = {"transform": beside, "va": "center_baseline", "size": 7}
+    small: dict[str, Any] = {"transform": beside, "va": "center_baseline", "size": LABEL_SIZE}
     for rank, (trial, label) in enumerate(zip(rows, labels, strict=True), start=1):
         axes.text(-0.015, rank, label, ha="right", **small)
         if trial.mean is None:
@@ -57,7 +57,7 @@ def ranking_chart(result: SearchResult) -> Chart:
     if overview:
         axes = chart.panel(0.8, 0.45, height=1.4)
         _intervals(axes, ranked, metric, across=False)
-        axes.set_xlabel(f"Rank among all {len(ranked):,} configurations")
+        axes.set_xlabel(f"Rank among all {len(ranked):,} configurations; the first {TOP} are above")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return chart
 
@@ -71,7 +71,7 @@ def effects_chart(result: SearchResult) -> Chart:
     columns = math.ceil(len(names) / rows)
     chart = Chart(2.0 * rows + 0.25, layout=None)
     width = (chart.get_figwidth() - 0.8) / columns
-    low, high = _reach(finished, metric)
+    low, high = _reach(finished, metric, intervals=False)
     for index, name in enumerate(names):
         row, column = divmod(index, columns)
         axes = chart.panel(0.8 + column * width, 2.0 * (rows - row) - 1.3, width - 0.15, 1.25)
@@ -112,7 +112,7 @@ def _intervals(axes: Axes, ranked: Sequence[Trial], metric: Metric, across: bool
     """Scores against rank, with the scores across the page or up it."""
     axis = axes.xaxis if across else axes.yaxis
     finished = [trial for trial in ranked if trial.mean is not None]
-    low, high = _reach(finished, metric)
+    low, high = _reach(finished, metric, intervals=across)
     ranks, (means, lows, highs) = np.arange(1, len(finished) + 1), _spans(finished)
     kinds = np.array([status(trial, ranked[0]) for trial in finished])
     within = (low <= means) & (means <= high)
@@ -124,8 +124,10 @@ def _intervals(axes: Axes, ranked: Sequence[Trial], metric: Metric, across: bool
         if chosen.any():
             style: dict[str, Any] = {"color": colour, "zorder": 6 - layer}
             bars = chosen & within
-            lines = axes.hlines if across else axes.vlines
-            lines(ranks[bars], lows[bars], highs[bars], lw=1.1 if across else 0.4, **style)
+            if across:
+                axes.hlines(ranks[bars], lows[bars], highs[bars], colour, lw=1.1)
+            else:
+                axes.vlines(ranks[bars], lows[bars], highs[bars], colour, lw=0.4, alpha=0.3)
             point = np.clip(means[chosen], low, high), ranks[chosen]
             size = 3.2 if across or not layer else 1.6
             axes.plot(*point[:: 1 if across else -1], marker, ms=size, label=label, **style)
@@ -137,13 +139,14 @@ def _spans(finished: Sequence[Trial]) -> np.ndarray:
     return np.array([(t.mean, *(t.interval or (t.mean, t.mean))) for t in finished], float).T
 
 
-def _reach(finished: Sequence[Trial], metric: Metric) -> tuple[float, float]:
+def _reach(finished: Sequence[Trial], metric: Metric, intervals: bool) -> tuple[float, float]:
     """The range to show: one hopeless configuration must not squeeze the rest into a line."""
     means, lows, highs = _spans(finished)
     gaps = np.abs(means - means[0])
     scale = max(np.quantile(gaps, 0.75, method="lower"), highs[0] - lows[0], 0.01 * abs(means[0]))
     near = gaps <= 5 * (scale or np.inf)
-    low, high = lows[near].min(), highs[near].max()
+    shown = np.append(lows[near], highs[near]) if intervals else means[near]
+    low, high = shown.min(), shown.max()
     room = 0.0 if near.all() else 0.08 * (high - low or scale)
     if metric.is_proportion:
         return max(low - room, 0), min(high, 1)
@@ -152,7 +155,8 @@ def _reach(finished: Sequence[Trial], metric: Metric) -> tuple[float, float]:
 
 def _score_axis(axis: Axis, metric: Metric, low: float, high: float) -> None:
     margin = 0.04 * (high - low) or 0.01 * abs(high) or 0.01
-    axis.axes.set(**{f"{axis.axis_name}lim": (low - margin, high + margin)})  # type: ignore[attr-defined]
+    set_limits = axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim
+    set_limits(low - margin, high + margin)
     axis.set_label_text(f"Validation {metric.label}")
     axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if metric.is_proportion:
@@ -163,7 +167,7 @@ def _name_values(axes: Axes, values: list[str], width: float) -> None:
     """Label the values, slanted if they are long, and only every few if they are many."""
     places = range(0, len(values), math.ceil(len(values) / (width * 4.5)))
     labels = [legible(values[place], 12) for place in places]
-    crowded = len(labels) * (max(map(len, labels)) + 1) * LETTER > width - 0.15
+    crowded = len(labels) * (widest(labels) + 0.05) > width - 0.15
     slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(places, labels, size=7, **(slant if crowded else {}))
+    axes.set_xticks(places, labels, size=LABEL_SIZE, **(slant if crowded else {}))
     axes.set_xlim(-0.5, len(values) - 0.5)

@@ -5,7 +5,12 @@ from functools import cache
 from pathlib import Path
 
 import matplotlib
+from matplotlib.font_manager import FontProperties
 from matplotlib.ft2font import FT2Font
+from matplotlib.textpath import text_to_path
+
+FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+LABEL_SIZE = 7  # points
 
 
 def legible(value: object, longest: int = 10_000) -> str:
@@ -32,7 +37,13 @@ def listing(values: Sequence[object], most: int = 12) -> str:
     return ", ".join(legible(value, 40) for value in values[:most]) + rest
 
 
+def widest(labels: Sequence[str]) -> float:
+    """The inches that the widest label takes in a figure."""
+    font = FontProperties(fname=FONT, size=LABEL_SIZE)
+    measure = text_to_path.get_text_width_height_descent
+    return max(measure(label, font, ismath=False)[0] for label in labels) / 72
+
+
 @cache
 def _glyphs() -> set[int]:
-    font = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
-    return set(FT2Font(str(font)).get_charmap())
+    return set(FT2Font(str(FONT)).get_charmap())

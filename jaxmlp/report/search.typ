@@ -2,7 +2,7 @@
 #import "style.typ": *
 
 #let facts(rows) = grid(
-  columns: (2.7cm, 1fr), row-gutter: 0.7em,
+  columns: (3cm, 1fr), row-gutter: 0.7em,
   ..rows.map(((name, value)) => (strong(name), value)).flatten(),
 )
 #let whole(body) = block(breakable: false, width: 100%, body)
@@ -61,7 +61,8 @@
     chart("predictions")[The ensemble's predictions, for up to 2,000 test rows.]
   }
   #if data.mistakes != () {
-    whole(results-table((("True class", "Most often mistaken for", "Rows"), ..data.mistakes), labels: 2))
+    let rows = (("True class", "Mistaken for", "Test rows"), ..data.mistakes)
+    figure(results-table(rows, labels: 2), kind: table, caption: [The commonest mistakes.])
   }
 ]
 
@@ -69,6 +70,7 @@
   let rows = data.ranking
   let wide = data.axes.len() > 5
   set page(flipped: true) if wide
+  show: block.with(breakable: rows.len() > if wide { 20 } else { 40 }, width: 100%)
   [
     = Every configuration
     #block(sticky: true)[
