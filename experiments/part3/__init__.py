@@ -1,0 +1,1 @@
+"""The evidence, the answers and the figures of `experiments.part3_search`."""
