@@ -24,7 +24,9 @@ def as_dataset(
     weights: Any = None,
     like: "Dataset | Encoding | None" = None,
 ) -> Dataset:
-    """A Dataset from a Dataset or an `(x, y)` pair, with every row and column that it was given.
+    """A Dataset from a Dataset or an `(x, y)` pair, with every row that it was given.
+
+    As in `read`, a frame's IDs, counters and free text are left out, and its date order is noted.
 
     `like` supplies the task, the columns and the class indices. A label that it has never seen
     gets an index from `len(like.classes)` upwards, so no prediction can equal it.
@@ -85,11 +87,14 @@ def _from_pair(data: Any, task: Task | None, like: "Dataset | Encoding | None") 
             f"y is missing (NaN) in {missing.sum():,} rows, first in row {missing.argmax() + 1}. "
             "jaxmlp.data.read leaves such rows out."
         )
-    schema, images = like.schema if like is not None else None, False
+    schema = like.schema if like is not None else None
+    images, times = False, None
     if schema or (like is None and (is_frame(x) or holds_text(x))):
-        from jaxmlp.data.tables.features import type_frame
+        from jaxmlp.data.tables.features import type_frame, type_like
+        from jaxmlp.data.tables.order import feature_times
 
-        features, schema = type_frame(x, schema)
+        features, schema = (type_like(x, schema), schema) if schema else type_frame(x)
+        times = feature_times(features, schema)
     else:
         width = None
         if like is not None:
@@ -106,7 +111,7 @@ def _from_pair(data: Any, task: Task | None, like: "Dataset | Encoding | None") 
     y_typed, classes = type_target(values, task, known or ())
     name = y.columns[0] if is_frame(y) and y.shape[1] == 1 else getattr(y, "name", None)
     target = like.target if like is not None else name if isinstance(name, str) else "y"
-    return Dataset(features, y_typed, classes, target, images=images, schema=schema)
+    return Dataset(features, y_typed, classes, target, times=times, images=images, schema=schema)
 
 
 def is_one_hot(y: Any) -> bool:

@@ -3,7 +3,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from jaxmlp.data import Encoding, read
+from jaxmlp.data import Encoding, as_dataset, read
 from jaxmlp.data.tables.dates import parse_clock, parse_dates
 from jaxmlp.data.tables.spelling import parse_numbers
 from jaxmlp.errors import InputError
@@ -139,3 +139,10 @@ def test_the_users_own_sets_are_read_alike(houses, write):
     assert joined.fingerprint() == read(houses, test=houses).train.fingerprint()
     with pytest.raises(InputError, match="lacks the target 'price'"):
         read(houses, test=houses.drop(columns="price"))
+
+
+def test_a_pair_is_guarded_against_leaks_as_a_file_is(houses):
+    table = houses.sort_values("sold").assign(n=np.arange(60))
+    dataset = as_dataset((table.drop(columns="price"), table.price))
+    assert Encoding.fit(dataset).dropped == {"n": "a row counter"}
+    assert dataset.fingerprint() == read(table, target="price", test=table).train.fingerprint()

@@ -9,7 +9,7 @@ import pandas as pd
 from jaxmlp.data import stored
 from jaxmlp.data.schema import Conventions, Schema
 from jaxmlp.data.tables.columns import ColumnEncoder
-from jaxmlp.data.tables.features import type_frame
+from jaxmlp.data.tables.features import type_like
 from jaxmlp.errors import InputError
 
 _LEVELS = (8, 100)  # per column: the cap shrinks from 100 to 8 as a table outgrows the budget
@@ -62,7 +62,7 @@ class TableEncoder:
         return dict(self.schema.dropped)
 
     def encode(self, x: Any) -> np.ndarray:
-        frame, _ = type_frame(x, self.schema)
+        frame = type_like(x, self.schema)
         for encoder in self.encoders:
             if encoder.raw and frame[encoder.name].hasnans:
                 raise InputError(

@@ -6,6 +6,8 @@ import pandas as pd
 
 from jaxmlp.data.notes import listing
 from jaxmlp.data.schema import Conventions, Kind, Schema, column_name
+from jaxmlp.data.tables.order import find_time
+from jaxmlp.data.tables.selection import select
 from jaxmlp.data.tables.table import Table, open_table
 from jaxmlp.data.tables.values import Parser
 from jaxmlp.errors import InputError
@@ -13,19 +15,32 @@ from jaxmlp.errors import InputError
 _NOUNS = {"number": "a number", "boolean": "true or false", "date": "a date", "time": "a time"}
 
 
-def type_frame(x: Any, like: Schema | None) -> tuple[pd.DataFrame, Schema]:
-    """All of a frame's columns typed, or those of `like` typed as they were there."""
-    table = open_table(x)
-    if like is not None:
-        parser = Parser(align(table, like, None), like.conventions)
-        frame = parse_features(parser, like.kinds)
-        refuse_strays(parser, like.untidy)
-        return frame, like
-    parser = Parser(table, Conventions())
-    kinds = {name: parser.kind(name) for name in table.columns}
-    frame = parse_features(parser, kinds)
-    refuse_strays(parser, ())  # there are no notes here to say that they were left out
-    return frame, Schema(tuple(kinds), kinds, parser.conventions)
+def type_frame(x: Any) -> tuple[pd.DataFrame, Schema]:
+    """A frame's useful columns typed, and what was learnt about it."""
+    parser = Parser(open_table(x), Conventions())
+    kinds = {name: parser.kind(name) for name in parser.table.columns}
+    columns = {name: parser.parse(name, kind) for name, kind in kinds.items()}
+    dropped = select(columns)
+    refuse_strays(parser, tuple(dropped))  # there are no notes here to mention them in
+    used = {name: kind for name, kind in kinds.items() if name not in dropped}
+    if not used:
+        raise no_features(dropped)
+    time = find_time({name: columns[name] for name in used}, used)
+    schema = Schema(tuple(kinds), used, parser.conventions, time=time, dropped=dropped)
+    return pd.DataFrame({name: columns[name] for name in used}, copy=False), schema
+
+
+def type_like(x: Any, like: Schema) -> pd.DataFrame:
+    """A frame's columns, chosen and typed as those of `like` were."""
+    parser = Parser(align(open_table(x), like, None), like.conventions)
+    frame = parse_features(parser, like.kinds)
+    refuse_strays(parser, like.untidy)
+    return frame
+
+
+def no_features(dropped: dict[str, str]) -> InputError:
+    reasons = listing(f"{column!r} is {why}" for column, why in dropped.items())
+    return InputError(f"There is no feature to learn from: {reasons or 'only a target'}.")
 
 
 def parse_features(parser: Parser, kinds: dict[str, Kind]) -> pd.DataFrame:

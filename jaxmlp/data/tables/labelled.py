@@ -12,9 +12,9 @@ from jaxmlp.data.loading import Options
 from jaxmlp.data.notes import count, listing
 from jaxmlp.data.schema import Kind, Schema
 from jaxmlp.data.tables import order
-from jaxmlp.data.tables.features import on_strays
+from jaxmlp.data.tables.features import no_features, on_strays
 from jaxmlp.data.tables.head import Hints
-from jaxmlp.data.tables.selection import why_left_out
+from jaxmlp.data.tables.selection import select
 from jaxmlp.data.tables.table import Table, as_arrow, open_table
 from jaxmlp.data.tables.target import Target, read_target
 from jaxmlp.data.tables.values import Parser
@@ -70,14 +70,12 @@ def load_table(source: Any, options: Options) -> tuple[Dataset, list[str]]:
         notes.append(f"Left out {count(int(undated.sum()), 'row')} with no {clock[0]!r}.")
         rows &= ~undated
 
-    dropped = _select(columns, keep) | {c: "left out as asked" for c in names if c in drop}
+    dropped = select(columns, keep) | {c: "left out as asked" for c in names if c in drop}
     if group and group not in keep:
         dropped[group] = "it names the groups"
     kinds = {column: kind for column, kind in kinds.items() if column not in dropped}
     if not kinds:
-        reasons = listing(f"{column!r} is {why}" for column, why in dropped.items())
-        because = f": {reasons}" if dropped else ""
-        raise InputError(f"There is no feature beside the target {name!r}{because}.")
+        raise no_features(dropped)
     untidy = tuple(column for column in kinds if column in parser.strays)
     schema = Schema(names, kinds, parser.conventions, name, untidy, group, clock, dropped)
     x = pd.DataFrame({column: columns.pop(column)[rows] for column in kinds}, copy=False)
@@ -128,13 +126,6 @@ def _open(source: Any, options: Options) -> tuple[Table, str, Options]:
         raise InputError(f"The target of an (x, y) pair is y, not {options.target!r}.")
     task = options.task or ("classification" if is_one_hot(y) else None)
     return table, name, replace(options, target=name, task=task)
-
-
-def _select(columns: dict[str, Any], keep: set[str]) -> dict[str, str]:
-    """The columns to leave out, with reasons. A lone counter is taken for the x of a curve."""
-    reasons = {c: why_left_out(c, pd.Series(v, copy=False)) for c, v in columns.items()}
-    dropped = {column: why for column, why in reasons.items() if why and column not in keep}
-    return {} if list(reasons.values()) == ["a row counter"] else dropped
 
 
 def _on_columns(schema: Schema) -> list[str]:

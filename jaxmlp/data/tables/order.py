@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jaxmlp.data.schema import Kind
+from jaxmlp.data.schema import Kind, Schema
 from jaxmlp.data.tables.dates import DATE_NAME, DAY
 
 _FEWEST_TIMES = 10
@@ -59,6 +59,13 @@ def in_order(times: np.ndarray) -> bool:
 def fill_times(times: np.ndarray) -> np.ndarray:
     """A row with no time takes its neighbour's."""
     return pd.Series(times).ffill().bfill().to_numpy()
+
+
+def feature_times(x: pd.DataFrame, schema: Schema) -> np.ndarray | None:
+    """The rows' times, if the columns that give them are features and not all blank."""
+    if not schema.time or not set(schema.time) <= set(x.columns) or x[schema.time[0]].isna().all():
+        return None
+    return fill_times(times_of(schema.time, x))
 
 
 def groups_of(column: pd.Categorical) -> np.ndarray:

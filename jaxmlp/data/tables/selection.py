@@ -1,6 +1,8 @@
 """Columns that would teach a network nothing, or only where a row stands in the file."""
 
 import re
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,14 @@ _FEW = 10  # values that make a category, whatever the column is called
 _LONGEST_CYCLE = 60  # counting that restarts this soon is minutes, hours, days or weeks
 
 
-def why_left_out(name: str, column: pd.Series) -> str | None:
+def select(columns: dict[str, Any], keep: Collection[str] = ()) -> dict[str, str]:
+    """The columns to leave out, with reasons. A lone counter is taken for the x of a curve."""
+    reasons = {c: _why_left_out(c, pd.Series(v, copy=False)) for c, v in columns.items()}
+    dropped = {column: why for column, why in reasons.items() if why and column not in keep}
+    return {} if list(reasons.values()) == ["a row counter"] else dropped
+
+
+def _why_left_out(name: str, column: pd.Series) -> str | None:
     values = column.dropna()
     if values.empty:
         return "empty"
