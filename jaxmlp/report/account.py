@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxmlp.config import AXES
+from jaxmlp.config import AXES, spell
 from jaxmlp.metrics import METRICS
 from jaxmlp.report.grid_charts import scores_by_value
 from jaxmlp.report.labels import distinct, legible, listing
@@ -103,7 +103,7 @@ def _procedure(result: SearchResult) -> list[str]:
 
 
 def _grid(result: SearchResult) -> list[tuple[str, str]]:
-    values = {_named(axis): list(scores_by_value(result, axis)) for axis in AXES}
+    values = {_named(axis): list(map(spell, scores_by_value(result, axis))) for axis in AXES}
     values = {"hidden widths": values.pop("hidden")} | values
     searched = [(axis.capitalize(), listing(v)) for axis, v in values.items() if len(v) > 1]
     fixed = ", ".join(f"{axis} {v[0]}" for axis, v in values.items() if len(v) == 1)
@@ -116,7 +116,7 @@ def _effects(result: SearchResult) -> list[list[str]]:
     for axis in shown_axes(result):
         scores = scores_by_value(result, axis)
         medians = sorted(
-            ((float(np.median(s)), value) for value, s in scores.items() if s),
+            ((float(np.median(s)), spell(value)) for value, s in scores.items() if s),
             reverse=metric.higher_is_better,
         )
         if len(medians) > 1:
@@ -177,5 +177,5 @@ def _record(result: SearchResult) -> list[tuple[str, str]]:
         ("Settings", ", ".join(f"{name}={value!r}" for name, value in settings.items())),
         ("Versions", ", ".join(f"{name} {number}" for name, number in run["versions"].items())),
         ("Device", f"{run['device']}, with {run['matmul_precision']} matrix products"),
-        ("Training time", f"{run['seconds']:,.1f} s, since the run last started"),
+        ("Training time", f"{run['seconds']:,.1f} s, not counting any work before an interruption"),
     ]

@@ -19,6 +19,7 @@ from jaxmlp.selection.trials import Trial
 
 MOST_LABELLED, TOP = 32, 20  # beyond the first, only the top few get a row of their own
 ROW = 0.135  # inches
+BEYOND = "off the scale"
 MARKS = {
     "best": ("best", ORANGE, "D"),
     "tied": ("tied with the best", BLUE, "s"),
@@ -32,10 +33,10 @@ def ranking_chart(result: SearchResult) -> Chart:
     metric, ranked, names = METRICS[result.metric], result.ranked, shown_axes(result)
     rows = ranked if len(ranked) <= MOST_LABELLED else ranked[:TOP]
     labels = [
-        " · ".join(legible(spell(getattr(trial.config, name)), 16) for name in names)
-        for trial in rows
+        " · ".join(_brief(getattr(trial.config, name), 20) for name in names) for trial in rows
     ]
-    overview = 0 if rows is ranked else 2.0
+    finished = sum(trial.mean is not None for trial in ranked)
+    overview = 2.0 if finished > len(rows) else 0
     left, height = 0.4 + min(widest(labels), 5), max(ROW * len(rows), 0.75)
     chart = Chart(overview + height + 0.7, layout=None)
 
@@ -43,7 +44,7 @@ def ranking_chart(result: SearchResult) -> Chart:
     _intervals(axes, rows, metric, across=True)
     axes.set_ylim(len(rows) + 0.7, 0.3)
     axes.set_yticks([])
-    axes.set_ylabel("Configuration", fontsize=8)
+    axes.set_ylabel("Configuration" if rows is ranked else f"The first {TOP} of {len(ranked):,}")
     axes.yaxis.set_label_coords((0.2 - left) / (chart.get_figwidth() - left), 0.5)
     # Text and one set of lines draw in half the time that a tick for each row would take.
     beside = axes.get_yaxis_transform()
@@ -57,7 +58,7 @@ def ranking_chart(result: SearchResult) -> Chart:
     if overview:
         axes = chart.panel(0.8, 0.45, height=1.4)
         _intervals(axes, ranked, metric, across=False)
-        axes.set_xlabel(f"Rank among all {len(ranked):,} configurations; the first {TOP} are above")
+        axes.set_xlabel(f"Rank among the {finished:,} finished configurations")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return chart
 
@@ -77,11 +78,14 @@ def effects_chart(result: SearchResult) -> Chart:
         axes = chart.panel(0.8 + column * width, 2.0 * (rows - row) - 1.3, width - 0.15, 1.25)
         scores = scores_by_value(result, name)
         places = np.repeat(np.arange(len(scores)), [len(s) for s in scores.values()])
-        means = np.clip(np.concatenate(list(scores.values())), low, high)
+        means = np.concatenate(list(scores.values()))
         medians = [np.median(s) if s else np.nan for s in scores.values()]
-        style: dict[str, Any] = {"clip_on": False, "markersize": 4 if len(scores) < 15 else 2}
-        axes.plot(places, means, ".", color=GREY, alpha=0.5, label="a configuration", **style)
-        axes.plot(np.clip(medians, low, high), "o-", color=BLUE, label="their median", **style)
+        size = 4 if len(scores) < 15 else 2
+        axes.plot(places, means, ".", color=GREY, alpha=0.5, ms=size, label="a configuration")
+        axes.plot(medians, "o-", color=BLUE, ms=size, label="their median")
+        if (beyond := (means < low) | (means > high)).any():
+            edge, arrow = (low, "v") if metric.higher_is_better else (high, "^")
+            axes.plot(places[beyond], [edge] * beyond.sum(), arrow, color=GREY, label=BEYOND)
         _name_values(axes, list(scores), width)
         axes.set_xlabel(name.replace("_", " ").capitalize())
         axes.xaxis.grid(False)
@@ -89,20 +93,20 @@ def effects_chart(result: SearchResult) -> Chart:
         if column:
             axes.set_ylabel("")
             axes.tick_params(labelleft=False)
-    chart.legend(handles=axes.get_lines(), loc="upper right", ncols=2, borderaxespad=0, fontsize=7)
+    chart.legend(handles=axes.get_lines(), loc="upper right", ncols=3, borderaxespad=0, fontsize=7)
     return chart
 
 
-def scores_by_value(result: SearchResult, name: str) -> dict[str, list[float]]:
+def scores_by_value(result: SearchResult, name: str) -> dict[Any, list[float]]:
     """For each value of an axis, in order, the means of the finished configurations with it."""
 
     def order(trial: Trial) -> tuple[Any, ...]:
         value = getattr(trial.config, name)
         return type(value).__name__, len(value) if name == "hidden" else 0, value
 
-    scores: dict[str, list[float]] = {}
+    scores: dict[Any, list[float]] = {}
     for trial in sorted(result.configurations, key=order):
-        means = scores.setdefault(spell(getattr(trial.config, name)), [])
+        means = scores.setdefault(getattr(trial.config, name), [])
         if trial.mean is not None:
             means.append(trial.mean)
     return scores
@@ -119,7 +123,7 @@ def _intervals(axes: Axes, ranked: Sequence[Trial], metric: Metric, across: bool
     arrow = ("<>" if across else "v^")[not metric.higher_is_better]
     groups = [(within & (kinds == kind), *mark) for kind, mark in MARKS.items()]
     for layer, (chosen, label, colour, marker) in enumerate(
-        [*groups, (~within, "off the scale", GREY, arrow)]
+        [*groups, (~within, BEYOND, GREY, arrow)]
     ):
         if chosen.any():
             style: dict[str, Any] = {"color": colour, "zorder": 6 - layer}
@@ -143,7 +147,7 @@ def _reach(finished: Sequence[Trial], metric: Metric, intervals: bool) -> tuple[
     """The range to show: one hopeless configuration must not squeeze the rest into a line."""
     means, lows, highs = _spans(finished)
     gaps = np.abs(means - means[0])
-    scale = max(np.quantile(gaps, 0.75, method="lower"), highs[0] - lows[0], 0.01 * abs(means[0]))
+    scale = max(np.quantile(gaps, 0.75, method="higher"), highs[0] - lows[0], 0.01 * abs(means[0]))
     near = gaps <= 5 * (scale or np.inf)
     shown = np.append(lows[near], highs[near]) if intervals else means[near]
     low, high = shown.min(), shown.max()
@@ -163,11 +167,15 @@ def _score_axis(axis: Axis, metric: Metric, low: float, high: float) -> None:
         axis.set_major_formatter(PercentFormatter(1))
 
 
-def _name_values(axes: Axes, values: list[str], width: float) -> None:
+def _name_values(axes: Axes, values: list[Any], width: float) -> None:
     """Label the values, slanted if they are long, and only every few if they are many."""
     places = range(0, len(values), math.ceil(len(values) / (width * 4.5)))
-    labels = [legible(values[place], 12) for place in places]
+    labels = [_brief(values[place], 14) for place in places]
     crowded = len(labels) * (widest(labels) + 0.05) > width - 0.15
     slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(places, labels, size=LABEL_SIZE, **(slant if crowded else {}))
     axes.set_xlim(-0.5, len(values) - 0.5)
+
+
+def _brief(value: Any, longest: int) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else legible(spell(value), longest)

@@ -2,7 +2,7 @@
 #import "style.typ": *
 
 #let facts(rows) = grid(
-  columns: (3cm, 1fr), row-gutter: 0.7em,
+  columns: (3.2cm, 1fr), row-gutter: 0.7em,
   ..rows.map(((name, value)) => (strong(name), value)).flatten(),
 )
 #let whole(body) = block(breakable: false, width: 100%, body)
@@ -30,8 +30,8 @@
 #let effects() = if "effects" in data.charts [
   = What each axis changes
   #chart("effects")[
-    The finished configurations at each value of each axis. Scores far behind the rest sit at the
-    edge. A median sums up all the other settings, so the winner need not have the best value.
+    The finished configurations at each value of each axis. A median sums up all the other
+    settings, so the winner need not have the best value.
   ]
   #whole(results-table((("Axis", "Best value", "Median", "Worst value", "Median"), ..data.effects)))
 ]

@@ -39,6 +39,9 @@ def test_a_hopeless_configuration_does_not_set_the_scale(make_result):
     axes = result.plot().axes[0]
     assert axes.get_xlim()[0] > 0.85
     assert marked(axes)["off the scale"][:, 1].tolist() == [6]
+    effects = marked(result.plot("effects").axes[0])
+    assert effects["off the scale"][:, 0].tolist() == [5]
+    assert effects["their median"][5, 1] < 0.2  # it leaves the plot, and is not drawn at the edge
 
 
 def test_an_axis_shows_the_median_at_each_value(make_result):
