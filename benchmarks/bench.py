@@ -59,6 +59,6 @@ class Bench:
     def measure_machine(self) -> float | None:
         """Record the matrix-product rate, and return it in operations a second."""
         finished = self.python("-m", "benchmarks.machine")
-        result = {"failure": finished.failure} if finished.failure else finished.printed()[0]
+        result = finished.measured() if finished.failure else finished.printed()[0]
         self.record("machine", "matrix product", "best", result)
-        return result.get("rate")  # type: ignore[return-value]
+        return result.get("rate")

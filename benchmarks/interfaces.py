@@ -34,7 +34,7 @@ model.fit(rows["x"], rows["y"]).predict(rows["x"])
 # One network each, of the same size, for the same steps.
 ESTIMATORS = {
     "jaxmlp": "from jaxmlp.sklearn import MLPClassifier\n"
-    "model = MLPClassifier(hidden=64, epochs=20, batch_size=128, seeds=1)",
+    "model = MLPClassifier(64, epochs=20, batch_size=128, dropout=0, input_noise=0, seeds=1)",
     "scikit-learn": "from sklearn.neural_network import MLPClassifier\n"
     "model = MLPClassifier([64], max_iter=20, batch_size=128, n_iter_no_change=20)",
 }

@@ -27,7 +27,8 @@ QUICKEST_STEP = 4e-5  # seconds; only to guess how many epochs are enough
 
 
 def measure(bench: Bench) -> None:
-    on_gpu, files = bench.device == "cuda", {}
+    on_gpu = bench.device == "cuda"
+    files: dict[Shape, Path] = {}
     for shape in ON_GPU if on_gpu and not bench.cases else SHAPES.values():
         if bench.wants(shape.name) and (FASHION.exists() or not shape.fashion):
             files[shape] = bench.scratch / f"shape-{len(files)}"

@@ -23,7 +23,7 @@ class Timing:
 
     @property
     def values(self) -> list[float]:
-        return [run.get("microseconds", run.get("seconds")) for run in self.runs]
+        return [run.get("microseconds") or run["seconds"] for run in self.runs]
 
     @property
     def median(self) -> float:

@@ -1,6 +1,6 @@
 """The other ways to train a grid. Each imports its library only when it is asked to train."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 import joblib
@@ -46,6 +46,6 @@ PEERS = {
 }
 SHARING = "-shared"
 PEERS |= {
-    name + SHARING: Peer(**vars(PEERS[name]) | {"shares_budgets": True})
+    name + SHARING: replace(PEERS[name], shares_budgets=True)
     for name in ("torch-cores", "torch-vmap", "torch-vmap-cores", "plain-jax")
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import jax
@@ -59,12 +59,18 @@ def accuracies(config: Config, layers: list, x: Array, y: Array) -> Array:
     return jax.vmap(lambda own: (forward(config, own, x).argmax(1) == y).mean())(layers)
 
 
+@lru_cache(maxsize=1)
+def placed(stage: Stage) -> Any:
+    parts = (np.split(column, [stage.fitted]) for column in (stage.x, stage.y))
+    return jax.device_put(list(zip(*parts, strict=True)))
+
+
 class Learner:
     def __init__(self, stage: Stage, stack: Stack, device: str) -> None:
         self.stage, self.rng = stage, np.random.default_rng(stack.seeds)
         self.config = replace(stack.config, learning_rate=1, epochs=None)  # so programs are reused
         self.peak_rates = np.repeat(np.array(stack.rates, np.float32), len(stack.seeds))
-        self.fitted = jax.device_put((stage.x[: stage.fitted], stage.y[: stage.fitted]))
+        self.fitted, self.scored = placed(stage)
         layers = [(w.mT, b) for w, b in stack.first_layers(stage.sizes(self.config))]
         shapes = jax.eval_shape(jax.vmap(adamw(self.config, 0).init), layers)
         moments = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
@@ -84,5 +90,4 @@ class Learner:
         return lambda: setattr(self, "state", jax.device_put(saved))
 
     def accuracies(self) -> np.ndarray:
-        x, y = self.stage.x[self.stage.fitted :], self.stage.y[self.stage.fitted :]
-        return np.asarray(accuracies(self.config, self.state[0], x, y))
+        return np.asarray(accuracies(self.config, self.state[0], *self.scored))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import deepcopy
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -22,12 +23,17 @@ ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
 }
 
 
+@lru_cache(maxsize=1)
+def placed(stage: Stage, device: str) -> list[torch.Tensor]:
+    return [torch.as_tensor(part, device=device) for part in (stage.x, stage.y)]
+
+
 class TorchLearner:
     """The rows on a device, and their batches."""
 
     def __init__(self, stage: Stage, stack: Stack, device: str) -> None:
         self.stage, self.config, self.device = stage, stack.config, device
-        self.x, self.y = (torch.as_tensor(part, device=device) for part in (stage.x, stage.y))
+        self.x, self.y = placed(stage, device)
         self.rng = np.random.default_rng(stack.seeds)
         torch.manual_seed(stack.seeds[0])
 

@@ -49,7 +49,7 @@ class Learner(TorchLearner):
             moment.zero_()
 
     def _forward(self, params: list[torch.Tensor], x: torch.Tensor, dropout: float) -> torch.Tensor:
-        x = params[0] @ x.T + params[1][:, None]
+        x = torch.einsum("oi,bi->ob", params[0], x) + params[1][:, None]
         for weight, bias in zip(params[2::2], params[3::2], strict=True):
             x = self.activation(x)
             x = weight @ (functional.dropout(x, dropout) if dropout else x) + bias[:, None]
@@ -95,8 +95,9 @@ class Learner(TorchLearner):
         return [tensor for state in self.optimizer.state.values() for tensor in state.values()]
 
     def epoch(self, rate_factors: np.ndarray) -> None:
+        batches = self.shuffled()
         rates = torch.as_tensor(np.outer(rate_factors, self.peak_rates), device=self.device)
-        for rows, own in zip(self.shuffled(), rates, strict=True):
+        for rows, own in zip(batches, rates, strict=True):
             self.rows.copy_(rows)
             self.rates.copy_(own)
             self.step()

@@ -17,7 +17,7 @@ from jaxmlp.config import Config
 Scores = dict[Config, list[float]]  # an accuracy for each seed
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Stage:
     """Rows to train on, followed by rows to score."""
 
