@@ -106,7 +106,8 @@ def _ensembles_table(ensembles: Sequence[Record]) -> list[list[str]]:
             f"{ensemble['all_wrong']:.2%}",
             f"{ensemble['majority'][-1]:.2%}",
             f"{ensemble['plurality'][-1]:.2%}",
-            f"{100 * ensemble['independent'][-1]:.2g}%",
+            np.format_float_positional(100 * ensemble["independent"][-1], 2, fractional=False)
+            + "%",
         ]
         for ensemble in ensembles
     ]
@@ -118,13 +119,13 @@ def _verdict(ensembles: Sequence[Record]) -> str:
     sentences = [
         f"With {_name(ensemble)} hidden units, the vote takes the error from "
         f"{ensemble['epsilon']:.2%} to {ensemble['plurality'][-1]:.2%}, and "
-        f"{ensemble['all_wrong'] / ensemble['epsilon']:.0%} of a member's mistakes are made by "
-        "every other member too."
+        f"{ensemble['all_wrong'] / ensemble['epsilon']:.0%} of a member's mistakes are on "
+        "images that all members get wrong."
         for ensemble in ensembles
     ]
     if all(ensemble["majority"][-1] > ensemble["independent"][-1] for ensemble in ensembles):
         sentences.append(
             "The formula promises too much because the members fail on the same images, as the "
-            "correlation shows. No vote can mend a mistake that all of them make."
+            "correlation shows. No vote can mend an image that all of them get wrong."
         )
     return " ".join(sentences)

@@ -90,12 +90,14 @@ class Experiment:
         splits = read(train, task=self.task, validation=validation, test=test)
         parts = {name: getattr(splits, name) for name in PARTS}
         for name, rows in parts.items():
+            if rows.schema or np.isnan(rows.x).any():
+                raise InputError(f"The {name} rows must be an array of numbers, none of them NaN.")
             if rows.classes and not np.isin(rows.y, splits.train.y).all():
                 raise InputError(f"The {name} rows have a class that the training rows lack.")
         return parts
 
     def _test(self, model: Ensemble, test: Dataset) -> dict[str, Any]:
-        x = jax.device_put(model.encoding.features(test.x).T)
+        x = jax.device_put(test.x.T.astype(np.float32))
         y = np.eye(len(test.classes))[:, test.y] if test.classes else test.y[None]
         targets = jax.device_put(y)
 

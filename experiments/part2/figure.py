@@ -7,7 +7,7 @@ from matplotlib.ticker import PercentFormatter
 
 from jaxmlp.report.style import Chart, log_scale, plot_style, seed_band
 
-MOST_POINTS = 1500  # more than a page can show
+MOST_POINTS = 500  # as many as a panel can show
 SETS = {"train": "Training", "validation": "Validation"}
 
 

@@ -93,7 +93,8 @@ def test_generated_data_shifts_outside_training_like_the_courses():
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda x, y: (x[:, :2], y), "2"),
+        (lambda x, y: (x[:, :2], y), "expected 3"),
+        (lambda x, y: (np.where(x > 2, np.nan, x), y), "validation rows must be an array"),
         (lambda x, y: (x, y.argmax(axis=1) + 1), "a class that the training rows lack"),
     ],
 )
