@@ -68,8 +68,8 @@ def _data(result: SearchResult) -> list[tuple[str, str]]:
     for column, reason in data["dropped"].items():
         by_reason.setdefault(reason, []).append(column)
     left_out = [
-        ("Left out", f"{listing(columns, 4)}: {legible(reason, 200)}")
-        for reason, columns in by_reason.items()
+        ("" if row else "Left out", f"{listing(columns, 4)}: {legible(reason, 200)}")
+        for row, (reason, columns) in enumerate(by_reason.items())
     ]
     return [*facts.items(), *left_out[:MOST_NOTES]]
 

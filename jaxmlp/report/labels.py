@@ -19,8 +19,8 @@ def legible(value: object, longest: int = 10_000) -> str:
         char if char.isprintable() and ord(char) in _glyphs() else ascii(char)[1:-1]
         for char in str(value)
     )
-    half = longest // 2
-    return text if len(text) <= longest else f"{text[:half]}…{text[1 - half :]}"
+    tail = longest // 4
+    return text if len(text) <= longest else f"{text[: longest - tail - 1]}…{text[-tail:]}"
 
 
 def distinct(values: Sequence[object], longest: int) -> list[str]:
@@ -34,7 +34,7 @@ def distinct(values: Sequence[object], longest: int) -> list[str]:
 def listing(values: Sequence[object], most: int = 12) -> str:
     """The first few values, and how many more there are."""
     rest = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(legible(value, 40) for value in values[:most]) + rest
+    return ", ".join(legible(value, 50) for value in values[:most]) + rest
 
 
 def widest(labels: Sequence[str]) -> float:

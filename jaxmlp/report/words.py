@@ -91,7 +91,7 @@ def _choice(result: SearchResult, best: Trial) -> str:
     if tied:
         others = f"{count(tied, 'other')} {'is' if tied == 1 else 'are'} tied with it"
         return f"{text} {others}: on these rows, the gap could be the luck of the seeds."
-    return f"{text} None is tied with it: on these rows, each other is beaten by more than luck."
+    return f"{text} None is tied with it: on these rows, all the rest trail by more than luck."
 
 
 def _left_out(result: SearchResult) -> str:

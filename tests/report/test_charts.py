@@ -85,4 +85,4 @@ def test_a_seed_band_spans_the_seeds_on_a_plainly_labelled_log_axis():
 def test_labels_stay_apart():
     assert legible("Привет $x$") == "Привет $x$"
     assert legible("猫\n") == r"\u732b\n"
-    assert distinct(["start 1 end", "start 2 end"], 8) == ["1: star…end", "2: star…end"]
+    assert distinct(["start 1 end", "start 2 end"], 8) == ["1: start…nd", "2: start…nd"]
