@@ -50,6 +50,9 @@ def search(
     encoding: Annotated[str, Option(metavar="NAME", help="Of a text file.")] = "utf-8",
     decimal: Annotated[str | None, _text(".|,", "For numbers that read either way.")] = None,
     dates: Annotated[str | None, _text("dmy|mdy", "For dates that read either way.")] = None,
+    header: Annotated[
+        bool | None, Option(help="Whether the first row holds names. By default inferred.")
+    ] = None,
     hidden: Annotated[str | None, _axis("64,128x128", "the hidden layers' widths.")] = None,
     activation: Annotated[str | None, _axis("relu,tanh", "also sigmoid, leaky_relu, gelu.")] = None,
     learning_rate: Annotated[str | None, _axis("1e-3,1e-2", "the peak rate.")] = None,
@@ -111,6 +114,7 @@ def search(
             encoding=encoding,
             decimal=decimal,
             dates=dates,
+            header=header,
             seed=seed,
         )
         typer.echo("\n".join(splits.notes) + "\n")

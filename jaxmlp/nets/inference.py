@@ -1,13 +1,14 @@
 """Running many trained members over many rows."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import jax
 import numpy as np
 from jax import Array
 
 from jaxmlp.nets.activations import one_of
+from jaxmlp.nets.compiling import compile_for
 from jaxmlp.nets.network import Apply
 from jaxmlp.nets.parameters import Params
 
@@ -28,14 +29,18 @@ def score_blocks(
 
     `params` has members on its first axis, and member m uses `activations[choices[m]]`.
     """
-    params = jax.device_put(params)
+    params, score = jax.device_put(params), _compiled(jax.default_backend())
     for start in range(0, len(rows), BLOCK):
         block = rows[start : start + BLOCK]
-        scores = _score(apply, depth, activations, choices, params, x[np.resize(block, BLOCK)])
+        scores = score(apply, depth, activations, choices, params, x[np.resize(block, BLOCK)])
         yield np.asarray(scores)[..., : len(block)].swapaxes(1, 2)
 
 
-@partial(jax.jit, static_argnums=(0, 1, 2))
+@cache
+def _compiled(platform: str) -> Callable:
+    return compile_for(platform, _score, static_argnums=(0, 1, 2))
+
+
 def _score(
     apply: Apply, depth: int, activations: tuple[str, ...], choices: Array, params: Params, x: Array
 ) -> Array:

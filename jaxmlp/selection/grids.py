@@ -1,5 +1,6 @@
 """The built-in grids, and what a user may pass as a grid."""
 
+import math
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -12,30 +13,43 @@ from jaxmlp.models.sizing import suited
 
 Grid = Iterable[Config] | Config | Mapping[str, Any] | str | PathLike[str] | None
 
+SMALL_TABLE = 10_000  # rows; below this, overfitting matters more than capacity
+
 THOROUGH = {
-    "hidden": [512, (512, 512)],
+    "hidden": [(512, 512)],
+    "activation": "gelu",
+    "learning_rate": 0.001,
+    "epochs": [30, 60],
+    "batch_size": 256,
+    "weight_decay": 0.15,
+    "input_noise": [0.25, 0.35],
+    "label_smoothing": 0.1,
 }
 
 
 def default_axes(data: Dataset, rows: int) -> dict[str, Any]:
-    """Two values each of depth, width, activation, rate and epochs, at a length that suits."""
+    """The grid for images, a small table or a large one, at a training length that suits."""
     epochs = suited(Config(), rows).epochs or 1
-    if data.images:
+    if rows < SMALL_TABLE and not data.images:
         return {
-            "hidden": [32, 128, (32, 32), (128, 128)],
+            "hidden": [128, (64, 64)],
             "activation": ["relu", "tanh"],
-            "learning_rate": [0.001, 0.004],
-            "epochs": [epochs // 2, epochs],
-            "weight_decay": 0.05,
-            "label_smoothing": 0.1 if data.classes else 0,
+            "learning_rate": 0.005,
+            "epochs": [math.ceil(epochs / 9), math.ceil(epochs / 3), epochs],
+            "weight_decay": 0.2,
+            "dropout": [0, 0.25],
+            "input_noise": [0, 0.3],
         }
-    return {
-        "hidden": [64, (64, 64)],
+    common = {
         "activation": ["relu", "tanh"],
         "learning_rate": [0.001, 0.004],
         "epochs": [epochs // 2, epochs],
         "weight_decay": 0.05,
     }
+    if data.images:
+        smoothing = 0.1 if data.classes else 0
+        return common | {"hidden": [32, 128, (32, 32), (128, 128)], "label_smoothing": smoothing}
+    return common | {"hidden": [128, (128, 128)], "dropout": [0, 0.15]}
 
 
 def named_axes(name: str | PathLike[str]) -> dict[str, Any]:

@@ -11,12 +11,11 @@ import optax
 from jax import Array, lax
 
 from jaxmlp.nets.activations import one_of
+from jaxmlp.nets.compiling import compile_for
 from jaxmlp.nets.losses import Loss
 from jaxmlp.nets.network import Apply, Gradient, differentiate
 from jaxmlp.nets.parameters import Params
 from jaxmlp.training import noise
-
-COMPILER_OPTIONS: dict[str, dict[str, Any]] = {"cpu": {"xla_cpu_prefer_vector_width": 512}}
 
 
 @dataclass(frozen=True)
@@ -207,4 +206,4 @@ def advance_pack(program: Program, platform: str, one_fold: bool, one_batch: boo
     replica = jax.vmap(member, in_axes=(0, 0, None, None, None, None, None))
     monitors = Monitors(None if one_fold else 0, None)
     pack = jax.vmap(replica, in_axes=(0, None, None, None, monitors, None if one_batch else 0, 0))
-    return jax.jit(pack, donate_argnums=0, compiler_options=COMPILER_OPTIONS.get(platform))
+    return compile_for(platform, pack, donate_argnums=0)

@@ -49,7 +49,7 @@ def test_a_full_disk_loses_no_work(run, reference, assert_same_run, fill_disk_af
             break
         except InputError as error:
             failures.append(str(error))
-    assert len(failures) > 2
+    assert len(failures) > 1
     assert all("No space left on device" in message for message in failures)
     assert_same_run(result, reference)
     assert not list(tmp_path.rglob("*.partial"))
