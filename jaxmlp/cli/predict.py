@@ -27,13 +27,11 @@ def predict(
     from jaxmlp.metrics import METRICS
     from jaxmlp.models.ensemble import load
     from jaxmlp.models.predictions import as_text, like_formulas, write_table
-    from jaxmlp.training.cache import compilation_cached
 
     model = load(run)
     if out is not None:
         _refuse_overwriting(out, run, file)
-    with compilation_cached():
-        table = model.predict_table(file, encoding)
+    table = model.predict_table(file, encoding)
     if out is None:
         typer.echo(as_text(table), nl=False)
     else:

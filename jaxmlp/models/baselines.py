@@ -15,9 +15,9 @@ def score_baselines(
     encoding: Encoding,
     test: Dataset,
 ) -> dict[str, dict[str, float]]:
-    """Fit both to `rows`, and give their test scores as {name: {metric: score}}. None for images.
+    """Fit both to `rows`, and give their test scores as {name: {metric: score}}.
 
-    `splits` of `rows` choose the linear model's penalty, as they chose the MLP.
+    `splits` of `rows` choose the linear model's penalty, as they chose the MLP. Images get none.
     """
     if rows.images:
         return {}

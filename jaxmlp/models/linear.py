@@ -142,7 +142,7 @@ def _minimise(objective: Objective, point: np.ndarray, tolerance: float) -> np.n
         step /= diagonal
         for moved, turned, product in history:
             step += (shares.pop() - np.vdot(turned, step) / product) * moved
-        while (gain := -np.vdot(gradient, step)) > tolerance * value + 1e-20:
+        while (gain := -float(np.vdot(gradient, step))) > tolerance * value + 1e-20:
             if (reached := objective(point + step))[0] <= value - 1e-4 * gain:
                 break
             step /= 4

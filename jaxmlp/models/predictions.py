@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from jaxmlp.models.ensemble import Ensemble
 
 SHEET_ROWS = 1_048_575  # below the header
+SHEET_DIGITS = 15
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -49,14 +50,17 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     if suffix(path) == ".xlsx":
         content = _as_workbook(table)
     elif suffix(path) == ".parquet":
-        content = table.to_parquet(index=False)
+        mixed = {name: str for name, kind in table.dtypes.items() if kind.kind == "O"}
+        content = table.astype(mixed).to_parquet(index=False)
     else:
         content = as_text(table, "\t" if suffix(path) == ".tsv" else ",")
     write_atomically(path, gzip.compress(content) if path.suffix.lower() == ".gz" else content)
 
 
 def as_text(table: pd.DataFrame, separator: str = ",") -> bytes:
-    return table.to_csv(sep=separator, index=False, lineterminator="\n").encode()
+    # A carriage return in a label is sure to be quoted only if lines end with one.
+    ending = "\r\n" if any("\r" in name for name in table.columns) else "\n"
+    return table.to_csv(sep=separator, index=False, lineterminator=ending).encode()
 
 
 def like_formulas(labels: Iterable[Any]) -> list[str]:
@@ -77,8 +81,8 @@ def _as_workbook(table: pd.DataFrame) -> bytes:
     sheet = book.create_sheet("predictions")
 
     def cell(value: Any) -> Any:
-        if isinstance(value, str):
-            value = WriteOnlyCell(sheet, value)
+        if isinstance(value, str) or (isinstance(value, int) and abs(value) >= 10**SHEET_DIGITS):
+            value = WriteOnlyCell(sheet, str(value))
             value.data_type = "s"  # text, even if it starts like a formula
         return value
 

@@ -1,0 +1,125 @@
+"""Seed ensembles as scikit-learn estimators. They need jaxmlp's `sklearn` extra."""
+
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from jaxmlp.config import AXES, Config
+from jaxmlp.data import Dataset, as_dataset
+from jaxmlp.data.matrix import as_matrix
+from jaxmlp.models.steady import fit_steadily
+
+__all__ = ["MLPClassifier", "MLPRegressor"]
+
+_FEATURES = {
+    "accept_sparse": "csr",
+    "dtype": (np.float64, np.float32),
+    "ensure_all_finite": "allow-nan",
+}
+
+
+@dataclass(repr=False, eq=False)
+class _SeedEnsemble(BaseEstimator):
+    hidden: int | tuple[int, ...] = (128,)
+    _: KW_ONLY
+    activation: str = "relu"
+    learning_rate: float = 0.003
+    epochs: int | None = None
+    batch_size: int | str | None = None
+    optimizer: str = "adam"
+    momentum: float = 0.9
+    schedule: str = "linear"
+    weight_decay: float | None = None
+    dropout: float = 0.1
+    input_noise: float = 0.1
+    patience: int | None = None
+    seeds: int = 10
+    random_state: Any = 0
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _train(self, rows: Dataset, sample_weight: Any) -> Self:
+        rows = as_dataset(rows, weights=sample_weight)
+        settings = {name: value for name, value in self.get_params().items() if name in AXES}
+        if self.weight_decay is None:
+            # Fewer rows need more; SGD's decay is an L2 penalty, and acts far more strongly.
+            adam = Config(optimizer=self.optimizer).optimizer == "adam"
+            settings["weight_decay"] = min(1, 1000 / len(rows.present())) if adam else 1e-4
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        self.ensemble_ = fit_steadily(rows, Config(**settings), self.seeds, int(seed))
+        return self
+
+    def _features(self, X: Any) -> Any:
+        check_is_fitted(self, "ensemble_")
+        return validate_data(self, X, reset=False, **_FEATURES)
+
+
+@dataclass(repr=False, eq=False)
+class MLPClassifier(ClassifierMixin, _SeedEnsemble):
+    """Networks that differ in their seed, trained at once, with their probabilities averaged.
+
+    Features are standardised and missing ones (NaN) imputed, so it needs no scaler before it.
+
+    Args:
+        weight_decay: By default 1,000 / rows, at most 1; with SGD, 1e-4.
+        seeds: How many networks to train.
+        random_state: What their seeds derive from: an int, a RandomState, or None for new ones.
+
+    The other arguments are the fields of `jaxmlp.Config`.
+
+    Attributes:
+        classes_: The labels, in the order of `predict_proba`'s columns.
+        ensemble_: The `jaxmlp.Ensemble`, with its learning curves, disagreement and `save`.
+    """
+
+    _: KW_ONLY
+    label_smoothing: float = 0.0
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on rows of numbers and their labels. Only the weights' ratios matter."""
+        X, y = validate_data(self, X, y, ensure_min_samples=2, **_FEATURES)
+        check_classification_targets(y)
+        classes, indices = np.unique(y, return_inverse=True)
+        rows = Dataset(as_matrix(X), indices.astype(np.int32), tuple(classes.tolist()))
+        self._train(rows, sample_weight).classes_ = classes
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's likeliest label."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The networks' mean probabilities, as (rows, classes)."""
+        features = self._features(X)
+        return self.ensemble_.predict_proba(features)
+
+
+@dataclass(repr=False, eq=False)
+class MLPRegressor(RegressorMixin, _SeedEnsemble):
+    """Networks that differ in their seed, trained at once, with their predictions averaged.
+
+    Features and the target are standardised and missing features (NaN) imputed; predictions are
+    in the target's own units. The arguments and `ensemble_` are as in `MLPClassifier`.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on rows of numbers and one number for each. Only the weights' ratios matter."""
+        X, y = validate_data(self, X, y, ensure_min_samples=2, y_numeric=True, **_FEATURES)
+        return self._train(Dataset(as_matrix(X), y.astype(np.float64), None), sample_weight)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The networks' mean prediction for each row."""
+        features = self._features(X)
+        return self.ensemble_.predict(features)
