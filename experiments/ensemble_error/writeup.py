@@ -106,7 +106,9 @@ def _ensembles_table(ensembles: Sequence[Record]) -> list[list[str]]:
             f"{ensemble['all_wrong']:.2%}",
             f"{ensemble['majority'][-1]:.2%}",
             f"{ensemble['plurality'][-1]:.2%}",
-            np.format_float_positional(100 * ensemble["independent"][-1], 2, fractional=False)
+            np.format_float_positional(
+                100 * ensemble["independent"][-1], 2, fractional=False, trim="-"
+            )
             + "%",
         ]
         for ensemble in ensembles

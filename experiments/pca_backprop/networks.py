@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from jaxmlp import Config, Network, backpropagate
+from jaxmlp import Network, backpropagate, grid
 from jaxmlp.nets.losses import half_squared
 from jaxmlp.nets.parameters import Params, from_layers
 
@@ -16,30 +16,21 @@ HIDDEN_GAIN, OUTPUT_GAIN = 1.0, 0.1
 # outputs into the flat tail, where squared loss has no gradient and whole classes are lost.
 OUTPUT_BIAS = {"sigmoid": math.log(0.1 / 0.9), "relu": 0.1}
 
-
-def sgd(rate: float, noise: float, epochs: int, batch: int = 64) -> Config:
-    return Config(
-        learning_rate=rate,
-        input_noise=noise,
-        epochs=epochs,
-        batch_size=batch,
-        optimizer="sgd",
-        momentum=0.9,
-        schedule="linear",
-    )
-
+# AdamW did as well as tuned SGD with momentum on the validation split, and its best rate hardly
+# changes with the width.
+_grid = partial(grid, optimizer="adam", schedule="linear", batch_size=128, weight_decay=0.01)
 
 # Sigmoid networks by width; then ReLU networks, at the best of those widths, by output activation.
 SIGMOID_CANDIDATES = {
-    10: [sgd(0.1, 0, 40), sgd(0.3, 0, 40)],
-    50: [sgd(0.5, 0.1, 40), sgd(0.5, 0.2, 40)],
-    100: [sgd(0.5, 0.2, 40), sgd(0.5, 0.3, 40)],
-    500: [sgd(0.5, 0.3, 40), sgd(1, 0.3, 40)],
-    1000: [sgd(0.5, 0.3, 40), sgd(1, 0.3, 40)],
+    10: _grid(learning_rate=[0.003, 0.01, 0.03], input_noise=[0, 0.1], epochs=100),
+    50: _grid(learning_rate=[0.003, 0.01], input_noise=[0.1, 0.2], epochs=100),
+    100: _grid(learning_rate=[0.003, 0.01], input_noise=[0.2, 0.3], epochs=100),
+    500: _grid(learning_rate=0.003, input_noise=[0.25, 0.4], epochs=80),
+    1000: _grid(learning_rate=0.003, input_noise=[0.25, 0.4], epochs=60),
 }
 RELU_CANDIDATES = {
-    "sigmoid": [sgd(0.3, 0.4, 30)],
-    "relu": [sgd(0.03, 0.4, 30)],
+    "sigmoid": _grid(learning_rate=0.001, input_noise=[0.4, 0.55], epochs=60, weight_decay=0.05),
+    "relu": _grid(learning_rate=0.001, input_noise=[0.4, 0.55], epochs=60, weight_decay=0.05),
 }
 
 

@@ -15,6 +15,7 @@ from jaxmlp.report.style import save_figures, typeset
 from jaxmlp.report.words import count
 
 TEMPLATE = Path(__file__).with_name("writeup.typ")
+OPTIMIZERS = {"adam": "AdamW", "sgd": "gradient descent"}
 LECUN_ERROR = 0.045  # LeCun et al. (1998): 1000 hidden units under squared loss, on all 784 pixels
 
 
@@ -33,7 +34,7 @@ def write_report(folder: Path) -> str:
         "candidates": count(len(selection["candidates"]), "candidate"),
         "has_intervals": results["seeds"] > 1,
         "start": results["initialisation"],
-        "momentum": relu["config"]["momentum"],
+        "optimizers": _optimizers(networks),
         "headline": _headline(rival, relu),
         "settings": _settings(selection["candidates"]),
         "choices": _choices(selection, relu),
@@ -66,11 +67,23 @@ def _headline(rival: Record, relu: Record) -> str:
     )
 
 
+def _optimizers(networks: Sequence[Record]) -> str:
+    configs = [network["config"] for network in networks]
+    used = (f"{OPTIMIZERS[c['optimizer']]} with momentum {c['momentum']:g}" for c in configs)
+    return " or ".join(dict.fromkeys(used))
+
+
 def _settings(candidates: Sequence[Record]) -> list[list[str]]:
-    axes = "learning_rate", "batch_size", "epochs", "input_noise", "weight_decay"
+    axes = {
+        "learning_rate": "Rate",
+        "batch_size": "Batch",
+        "epochs": "Epochs",
+        "input_noise": "Input noise",
+        "weight_decay": "Weight decay",
+    }
     chosen = [candidate for candidate in candidates if candidate["chosen"]]
     used = [axis for axis in axes if any(candidate["config"][axis] for candidate in chosen)]
-    header = ["Hidden units", "Outputs", *(axis.replace("_", " ").capitalize() for axis in used)]
+    header = ["Hidden units", "Outputs", *(axes[axis] for axis in used)]
     return [[*header, "Validation error"]] + [
         [name(c), UNITS[c["output_activation"]]]
         + [f"{c['config'][axis]:g}" for axis in used]
@@ -146,11 +159,12 @@ def _pace(rival: Record, relu: Record) -> str:
     """Which is first to the higher of the two networks' training errors at half time."""
     curves = [(n["curves"]["epochs"], n["curves"]["train_error"]["mean"]) for n in (relu, rival)]
     level = max(errors[len(errors) // 2] for _, errors in curves)
-    ours, theirs = (epochs[np.argmax(np.array(errors) <= level)] for epochs, errors in curves)
+    ours, theirs = (at[1 + np.argmax(np.array(errors[1:]) <= level)] for at, errors in curves)
     pace = "faster" if ours < theirs else "more slowly" if ours > theirs else "as fast"
     return (
         f"ReLU learns {pace}: its training error is down to {level:.2%} at epoch {ours:.1f}, and "
-        f"the sigmoid's at epoch {theirs:.1f}, each with its own settings."
+        f"the sigmoid's at epoch {theirs:.1f}, under learning rates of "
+        f"{relu['config']['learning_rate']:g} and {rival['config']['learning_rate']:g}."
     )
 
 
@@ -162,6 +176,8 @@ def _reason(rival: Record, relu: Record) -> str:
         else "so ReLUs pass back no more of the signal on average; but what they pass reaches the "
         "few units that respond to an image undiminished"
     )
+    if rival["config"]["optimizer"] == "adam":
+        conclusion += ". Adam rescales each weight's step, which offsets some of the small slopes"
     return (
         f"In the trained networks {ours:.1%} of the hidden ReLUs are active on a training image, a "
         f"mean slope of {ours:.3f}, against {theirs:.3f} for the sigmoids, {conclusion}."

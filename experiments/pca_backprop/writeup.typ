@@ -37,14 +37,16 @@ $#rounded(data.start.output_gain) \/ sqrt(n)$ in the output layer. Output biases
 ReLUs, so that every output starts near its class's share. From 0.5, the first steps can drive an
 output so far into the flat tail that squared loss never brings its class back.
 
-*Optimisation.* Mini-batch gradient descent with momentum #data.momentum, reshuffled every epoch. The
-learning rate rises linearly over the first 200 steps (one epoch, if that is shorter), holds until
-half the epochs have passed, and falls linearly to zero. Against overfitting, each batch gets fresh,
-nearly Gaussian input noise of the deviation below. There is no early stopping.
+*Optimisation.* Those gradients drive #data.optimizers, on mini-batches that are reshuffled every
+epoch. The learning rate rises linearly over the first 200 steps (one epoch, if that is shorter),
+holds until half the epochs have passed, and falls linearly to zero. Against overfitting, each batch
+gets fresh, nearly Gaussian input noise of the deviation below, and any weight decay spares the
+biases. There is no early stopping.
 
 *Selection.* The training set is split 5:1 at random within each class, into #data.split.train and
-#data.split.validation images. On that split #data.candidates ran from #data.choosing_seeds each, and
-the lowest mean validation error won. #data.choices The test set chooses nothing.
+#data.split.validation images. On that split a short list of #data.candidates ran from
+#data.choosing_seeds each, and the lowest mean validation error won. #data.choices The test set
+chooses nothing.
 
 #figure(results-table(data.settings, labels: 2), caption: [The chosen settings.])
 
