@@ -39,6 +39,7 @@ WITH_DOCTESTS = [
 def run_page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.setattr("jaxmlp.models.sizing.STEPS", 36)  # default grids in full, but briefly
 
     def status_of(words):
         with ExitStack() as stack:
