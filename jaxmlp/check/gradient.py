@@ -14,6 +14,8 @@ Leaves = dict[str, np.ndarray]  # a tree's arrays in float64, by path
 NEARBY = 0.03  # how far the other points lie from the given one, relative to each parameter
 # For each precision: the tolerance, and a move of the parameters that rounding could amount to.
 FLOAT64, FLOAT32 = (1e-10, 1e-13), (1e-5, 3e-7)
+# Code written for float32 may hold float32 constants, whose rounding no probe can see.
+WIDENED = (1e-6, FLOAT64[1])
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,8 @@ def check_gradient(
     `params` is any tree of arrays. Both functions get it, and the floats in `args`, in float64.
     They are compared there and at a few points nearby, since zeros can hide a wrong term. At a
     kink, such as ReLU's at 0, there is no derivative to be right about, and the points nearby
-    decide. `tolerance` is 1e-10, or 1e-5 if either function itself rounds to float32.
+    decide. `tolerance` is 1e-10, or 1e-6 for parameters in float32, or 1e-5 if either function
+    itself rounds to float32.
 
     >>> import jax.numpy as jnp
     >>> bool(check_gradient(lambda w: jnp.sum(w**3), lambda w: 3 * w**2, jnp.arange(3.0)))
@@ -83,13 +86,18 @@ def check_gradient(
         usable = [i for i, truth in enumerate(truths) if _finite(truth)]
         if not usable:
             raise InputError("jax.grad of the loss is not finite at or near these parameters.")
-        default, rounding = FLOAT32 if problem.rounds(points[usable[-1]]) else FLOAT64
+        precision = WIDENED if _has_float32(params) else FLOAT64
+        default, rounding = FLOAT32 if problem.rounds(points[usable[-1]]) else precision
         tolerance = default if tolerance is None else tolerance
 
         # Each leaf has its own scale. One whose gradient is zero borrows a little of the others'.
         sizes = {leaf: max(_size(truths[i][leaf]) for i in usable) for leaf in problem.start}
         floor = rounding * max(sizes.values())
-        allowed = {leaf: tolerance * size + floor for leaf, size in sizes.items()}
+        # A saturated unit's small slope is a difference of numbers near 1, and has their rounding.
+        allowed = {
+            leaf: tolerance * size + floor + min(rounding, 1e-4 * size)
+            for leaf, size in sizes.items()
+        }
 
         mismatches: dict[str, Mismatch] = {}
         for i in usable:
@@ -114,8 +122,13 @@ class _Problem:
         if not self.start:
             raise InputError("params holds no arrays.")
         self._loss, self._gradient, self._params, self._random = loss, gradient, params, random
-        self._args = jax.tree.map(_widened, args)
+        self._given_args = args
         self._narrow = False
+
+    @property
+    def _args(self) -> tuple:
+        """Fresh for each call, as a function may work on them in place."""
+        return jax.tree.map(_widened, self._given_args)
 
     def expected(self, point: Leaves) -> Leaves:
         def scalar(params: Any) -> Any:
@@ -128,8 +141,8 @@ class _Problem:
 
         try:
             return _leaves(jax.grad(scalar)(self._tree(point)), "jax.grad")
-        except jax.errors.TracerArrayConversionError as error:
-            raise InputError("The loss must use jax.numpy, not NumPy, for jax.grad.") from error
+        except (jax.errors.TracerArrayConversionError, jax.errors.ConcretizationTypeError) as error:
+            raise InputError("The loss must use jax.numpy, not NumPy, math or float().") from error
 
     def found(self, point: Leaves) -> Leaves:
         tree = self._gradient(self._tree(point), *self._args)
@@ -141,7 +154,7 @@ class _Problem:
                     f"The gradient must have the structure and shapes of params, but params{leaf} "
                     f"is {shapes[0]} and gradient{leaf} is {shapes[1]}."
                 )
-        self._narrow |= any(np.asarray(leaf).dtype == np.float32 for leaf in jax.tree.leaves(tree))
+        self._narrow |= _has_float32(tree)
         return found
 
     def around(self, centre: Leaves, distance: float, pairs: int) -> list[Leaves]:
@@ -169,8 +182,9 @@ class _Problem:
             1e-9 < _size(ahead[x] + behind[x] - 2 * here[x]) / (_size(here[x]) or 1) < 1e-5
             for x in here
         )
+        args = self._args  # widened here, or the widening itself would show in the program
         try:
-            program = str(jax.make_jaxpr(lambda p: self._loss(p, *self._args))(self._tree(point)))
+            program = str(jax.make_jaxpr(lambda p: self._loss(p, *args))(self._tree(point)))
         except jax.errors.JAXTypeError:  # it branches on its parameters, which jax.grad allows
             program = ""
         return rough or self._narrow or ":f32[" in program
@@ -212,6 +226,10 @@ def _widened(x: Any) -> Any:
         jax.numpy.issubdtype(x.dtype, np.floating)
     )
     return x.astype(np.float64) if floating else x
+
+
+def _has_float32(tree: Any) -> bool:
+    return any(np.asarray(leaf).dtype == np.float32 for leaf in jax.tree.leaves(tree))
 
 
 def _size(x: np.ndarray) -> float:

@@ -5,11 +5,12 @@ of node out of it. Nothing is compiled or run.
 """
 
 import ast
+import re
 import warnings
 from pathlib import Path
 
 from jaxmlp.check import limits
-from jaxmlp.check.expressions import Equation, Expression, Ref
+from jaxmlp.check.expressions import Equation, Expression, Ref, references
 from jaxmlp.check.limits import RuleError
 from jaxmlp.check.network import WEIGHTS, Network
 from jaxmlp.check.translate import FUNCTIONS, Translator
@@ -51,14 +52,21 @@ def parse_rules(text: str, network: Network) -> list[Equation]:
         lines.append((translator, translator.checked(target), right))
     if not lines:
         raise InputError("holds no equations. `jaxmlp check --template` prints a file to fill in.")
-    return [translator.equation(target, right) for translator, target, right in lines]
+    equations = [translator.equation(target, right) for translator, target, right in lines]
+    for (translator, *_), equation in zip(lines, equations, strict=True):
+        # An error passed back through a1 with no sum around it is a slip to report, not bad input.
+        slip = equation.loose and equation.target.name != "a1" and _passes_back(equation, equations)
+        translator.require_bound(but=equation.loose if slip else None)
+    return equations
 
 
 def parse_formula(source: str, network: Network, letters: str) -> Expression:
     """One formula over the index `letters`, in which `E` is the loss and `d(u, v)` is ∂u/∂v."""
     arities = {name: len(axes) for name, axes in network.axes.items()} | {"E": 0}
     translator, _, right = _split(f"_ = {source}", 1, network, arities, derivatives=True)
-    return translator.equation(Ref("E", tuple(letters)), right).value
+    value = translator.equation(Ref("E", tuple(letters)), right).value
+    translator.require_bound()
+    return value
 
 
 def parse_network(network: Network) -> list[Equation]:
@@ -83,7 +91,9 @@ def _split(
     except (RecursionError, MemoryError) as error:
         raise RuleError(line, f"the nesting is deeper than {limits.NESTING} levels.") from error
     except (SyntaxError, ValueError) as error:
-        cause = getattr(error, "msg", "unreadable characters").partition(". ")[0].rstrip(".?")
+        cause = getattr(error, "msg", "unreadable characters")
+        # Python's advice, and its own count of lines, do not apply to a rule file.
+        cause = re.split(r"\. |; | \(detected", cause)[0].rstrip(".?")
         raise RuleError(line, f"bad syntax: {cause}.") from error
     translator = Translator(source, line, network, arities, derivatives)
     match statements:
@@ -92,6 +102,21 @@ def _split(
         case [ast.AugAssign(target=left, op=operator, value=right)]:
             return translator, left, ast.copy_location(ast.BinOp(left, operator, right), right)
     raise RuleError(line, "expected one equation, such as `a1[k,n] = a1[k,n] - alpha * ...`.")
+
+
+def _passes_back(loose: Equation, equations: list[Equation]) -> bool:
+    """Whether the loose letter picks a column of a1, at once or through definitions."""
+    seen: set[tuple[str, int]] = set()
+    pending = [(loose, loose.loose)]
+    while pending:
+        equation, letter = pending.pop()
+        refs = references(equation.value)
+        places = {(r.name, at) for r in refs for at, i in enumerate(r.indices) if i == letter}
+        for name, at in places - seen:
+            named = [e for e in equations if e.target.name == name and name not in WEIGHTS]
+            pending += [(e, i) for e in named if isinstance(i := e.target.indices[at], str)]
+        seen |= places
+    return ("a1", 1) in seen
 
 
 def _slice(target: Ref) -> Ref:

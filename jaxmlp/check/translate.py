@@ -18,7 +18,6 @@ from jaxmlp.check.expressions import (
     Partial,
     Ref,
     Sum,
-    references,
 )
 from jaxmlp.check.limits import RuleError
 from jaxmlp.check.network import Network
@@ -70,13 +69,12 @@ class Translator:
 
     def equation(self, target: Ref, right: ast.expr) -> Equation:
         value = self._expression(right, {i for i in target.indices if isinstance(i, str)}, 0)
-        # An error passed back through a1 with no sum around it is a slip to report, not bad input.
-        columns = [ref.indices[1] for ref in references(value) if ref.name == "a1"]
-        loose = next((i for i in self.unbound if i in columns and target.name != "a1"), None)
+        return Equation(self.line, target, value, next(iter(self.unbound), None))
+
+    def require_bound(self, but: str | None = None) -> None:
         for letter in self.unbound:
-            if letter != loose:
+            if letter != but:
                 self._fail(f"the index {letter} is neither on the left nor summed over.")
-        return Equation(self.line, target, value, loose)
 
     def _expression(self, node: ast.expr, bound: set[str], depth: int) -> Expression:
         if depth > limits.NESTING:

@@ -55,7 +55,7 @@ def test_every_convention_at_the_kink_is_right(relu, at_kink):
         lambda *a: loss(*a, relu), lambda *a: gradient(*a, at_kink), PARAMS, X, Y
     )
     assert result, str(result)
-    assert result.tolerance == 1e-10
+    assert result.tolerance == 1e-6
     assert not jax.config.jax_enable_x64
 
 
@@ -63,7 +63,7 @@ def test_the_leaf_and_index_are_named():
     def change(result, params):
         result["hidden"]["w"][2, 1] += 1e-6
 
-    result = check_gradient(loss, spoiled(change), PARAMS, X, Y)
+    result = check_gradient(loss, spoiled(change), jax.tree.map(np.float64, PARAMS), X, Y)
     (mismatch,) = result.mismatches
     assert not result
     assert (mismatch.leaf, mismatch.index, mismatch.count) == ("['hidden']['w']", (2, 1), 1)
@@ -95,6 +95,38 @@ def test_float32_data_that_the_functions_close_over():
     w = jnp.ones(3)
     assert check_gradient(lambda w: jnp.sum((x @ w) ** 2), lambda w: 2 * (x.T @ x) @ w, w)
     assert not check_gradient(lambda w: jnp.sum((x @ w) ** 2), lambda w: 2.002 * (x.T @ x) @ w, w)
+
+
+@pytest.mark.parametrize("factor", [1, 1.001])
+def test_a_float32_constant_in_the_gradient(factor):
+    def slope(w):
+        return factor * w * np.where(w > 0, 1, 0.1**2).astype(np.float32)
+
+    def leaky(w):
+        return jnp.sum(jax.nn.leaky_relu(w, 0.1) ** 2) / 2
+
+    assert check_gradient(leaky, slope, np.float32([-9, 0.01])).ok == (factor == 1)
+
+
+@pytest.mark.parametrize("factor", [1, 1.001])
+def test_a_saturated_sigmoid(factor):
+    result = check_gradient(jax.nn.sigmoid, lambda w: factor / (2 + 2 * np.cosh(w)), 20.0)
+    assert result.ok == (factor == 1)
+
+
+@pytest.mark.parametrize("factor", [2, 3])
+def test_a_gradient_that_works_on_its_data_in_place(factor):
+    def in_place(w, x):
+        x *= factor
+        return x
+
+    result = check_gradient(lambda w, x: 2 * w @ x, in_place, np.ones(2), np.ones(2))
+    assert result.ok == (factor == 2)
+
+
+def test_float32_arguments_are_widened():
+    result = check_gradient(lambda w, x: w @ x, lambda w, x: x, np.ones(3), jnp.asarray(X[1]))
+    assert result.ok and result.tolerance == 1e-10
 
 
 def test_a_small_leaf_is_judged_on_its_own_scale():
@@ -147,6 +179,7 @@ def test_the_callers_parameters_are_left_alone():
         (lambda p: p["w"].sum(), lambda p: {"v": p["w"]}, "missing"),
         (lambda p: p["w"], lambda p: p, "one number"),
         (lambda p: np.exp(p["w"]).sum(), lambda p: p, "jax.numpy"),
+        (lambda p: float(p["w"].sum()), lambda p: p, "jax.numpy"),
         (lambda p: jnp.sqrt(-p["w"]).sum(), lambda p: p, "not finite"),
     ],
 )
