@@ -17,6 +17,12 @@ def predict(
         Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet. By default standard output."),
     ] = None,
     encoding: Annotated[str, Option(metavar="NAME", help="Of a text file.")] = "utf-8",
+    decimal: Annotated[
+        str | None, Option(metavar=".|,", help="For numbers that read either way.")
+    ] = None,
+    dates: Annotated[
+        str | None, Option(metavar="dmy|mdy", help="For dates that read either way.")
+    ] = None,
 ) -> None:
     """Predict each row of a file with a saved model.
 
@@ -31,7 +37,9 @@ def predict(
     model = load(run)
     if out is not None:
         _refuse_overwriting(out, run, file)
-    table = model.predict_table(file, encoding)
+    table = model.predict_table(file, encoding, decimal=decimal, dates=dates)
+    for note in table.attrs.get("notes", ()):
+        typer.echo(note, err=True)
     if out is None:
         typer.echo(as_text(table), nl=False)
     else:

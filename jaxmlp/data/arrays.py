@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jaxmlp.data.dataset import Dataset, Label, Task
-from jaxmlp.data.matrix import as_matrix, holds_text
+from jaxmlp.data.matrix import as_array, as_matrix, holds_text
 from jaxmlp.data.sources import is_frame
 from jaxmlp.data.targets import check_task, index_labels, infer_task
 from jaxmlp.errors import InputError
@@ -51,7 +51,7 @@ def as_dataset(
 
 def as_target(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """One target per row, and a mask of the rows that lack theirs."""
-    values = np.asarray(y, object if isinstance(y, list | tuple) else None)
+    values = np.array(y, object) if isinstance(y, list | tuple) else as_array(y)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     elif values.ndim == 2 and np.isin(values, (0, 1)).all() and (values.sum(axis=1) == 1).all():

@@ -10,7 +10,7 @@ import numpy as np
 from jaxmlp.data import idx
 from jaxmlp.data.arrays import as_dataset, as_target, is_one_hot, plain_values
 from jaxmlp.data.dataset import Dataset, Task
-from jaxmlp.data.matrix import holds_text
+from jaxmlp.data.matrix import as_array, holds_text
 from jaxmlp.data.schema import Conventions
 from jaxmlp.data.sources import is_frame, read_npz, suffix
 from jaxmlp.data.targets import infer_task
@@ -106,8 +106,9 @@ def _load_arrays(
         raise InputError(f"--target {options.target} names a table's column; here it is y.")
     values, missing = as_target(y)
     notes = []
-    if missing.any() and len(x) == len(missing):
-        x, values = np.asarray(x)[~missing], values[~missing]
+    x = as_array(x)
+    if missing.any() and x.shape[:1] == missing.shape:
+        x, values = x[~missing], values[~missing]
         notes.append(f"Left out {missing.sum():,} rows with no target.")
     if like is not None:
         return as_dataset((x, values), like=like), notes

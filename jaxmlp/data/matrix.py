@@ -10,7 +10,7 @@ from jaxmlp.errors import InputError
 
 def holds_text(x: Any) -> bool:
     """Whether an array or list has anything but numbers, and so must be read as a table."""
-    values = _as_array(x)
+    values = as_array(x)
     if values.ndim != 2 or values.dtype.kind not in "OUSM":
         return False
     try:
@@ -22,7 +22,7 @@ def holds_text(x: Any) -> bool:
 
 def as_matrix(x: Any, width: int | None = None) -> np.ndarray:
     """`x` as (rows, columns), with images flattened. NaN stays: it means missing."""
-    values = _as_array(x)
+    values = as_array(x)
     if values.ndim == 0 or values.dtype.kind in "cmM":
         raise InputError(f"x must be rows of real numbers; got {values.dtype} {values.shape}.")
     if values.dtype.kind not in "biuf":
@@ -42,7 +42,10 @@ def as_matrix(x: Any, width: int | None = None) -> np.ndarray:
     return matrix
 
 
-def _as_array(x: Any) -> np.ndarray:
+def as_array(x: Any) -> np.ndarray:
+    """`x` as a dense array, with NaN for what it masks."""
+    if np.ma.is_masked(x):
+        return x.astype(float if x.dtype.kind in "biuf" else object).filled(np.nan)
     try:
         return np.asarray(x.toarray() if hasattr(x, "toarray") else x)
     except ValueError as error:

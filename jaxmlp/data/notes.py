@@ -65,11 +65,21 @@ def _on_labels(labels: list[str]) -> list[str]:
     return notes
 
 
-def on_overlap(train: Dataset, other: Dataset, role: str) -> list[str]:
-    """Rows of the user's own validation or test set that training has too."""
-    shared = int(np.isin(other.row_hashes(), train.row_hashes()).sum())
-    line = f"The {role} set shares {count(shared, 'row')} with training, which flatters its score."
-    return [line] if shared else []
+def on_overlap(earlier: Dataset, later: Dataset, roles: tuple[str, str], copies: bool) -> list[str]:
+    """What the `later` set shares with one that a model learns from: rows, groups or a period."""
+    faults = []
+    if copies and (shared := np.isin(later.row_hashes(), earlier.row_hashes()).sum()):
+        faults.append(f"shares {count(shared, 'row')} with")
+    if earlier.groups is not None and later.groups is not None:
+        shared = len(np.intersect1d(earlier.groups, later.groups))
+        faults += [f"shares {count(shared, 'group')} with"] if shared else []
+    if earlier.times is not None and later.times is not None:
+        early = (later.times < earlier.times.max()).sum()
+        faults += [f"has {count(early, 'row')} from before the end of"] if early else []
+    return [
+        f"The {roles[1]} set {fault} the {roles[0]} set, which may flatter its score."
+        for fault in faults
+    ]
 
 
 def on_split(dataset: Dataset, held: int) -> str:

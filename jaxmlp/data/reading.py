@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
+
+import numpy as np
 
 from jaxmlp.data import idx, notes
 from jaxmlp.data.dataset import Dataset, Task
 from jaxmlp.data.loading import Options, as_path, load
 from jaxmlp.data.schema import Conventions
-from jaxmlp.data.splits import holdout, require_trainable
+from jaxmlp.data.splits import count_repeats, holdout, require_trainable
 from jaxmlp.data.targets import check_task
+from jaxmlp.errors import InputError
 
 _TEST_SHARE = 0.2
 
@@ -50,7 +54,8 @@ def read(
     Args:
         source: A table, an .npz, a folder of IDX files, a DataFrame or an (x, y) pair; None for
             MNIST. `validation` and `test` take the same.
-        target: A column's name, or its position from 1; by default the last column.
+        target: A column's name, or its position from 1; by default the last column. One-hot
+            columns are listed with commas.
         task: By default, inferred from the target.
         missing: Markers of missing values, besides blanks, NA and the like.
         group: A column whose equal values stay on one side of every split.
@@ -76,7 +81,6 @@ def read(
         dataset, remarks = load(other, options, train, parts)
         lines.append(f"The {role} set is the one given: {notes.count(len(dataset), 'row')}.")
         lines.extend(f"In the {role} set: {remark}" for remark in remarks)
-        lines.extend(notes.on_overlap(train, dataset, role))
         return dataset
 
     if validation is not None:
@@ -85,16 +89,39 @@ def read(
     path = as_path(source)
     if test is None and path and path.is_dir() and idx.has_part(path, "test"):
         test = path
-    if test is not None:
+    own_test = test is not None
+    if own_test:
         test = load_other("test", test, ("test", "train"))
     else:
         kept, held = holdout(train, _TEST_SHARE, seed)
         lines.append(notes.on_split(train, len(held)))
         train, test = train.take(kept), train.take(held)
+        if validation is not None:
+            validation, remarks = _apart_from(test, validation, train)
+            lines += remarks
     require_trainable(train, 1)
+    if train.groups is not None and train.times is not None and validation is None:
+        lines.append("Groups stay whole, so validation rows may be earlier than training rows.")
+    sets = {"training": train, "validation": validation, "test": test}
+    for first, second in combinations([role for role in sets if sets[role] is not None], 2):
+        copies = own_test or second == "validation"
+        lines += notes.on_overlap(sets[first], sets[second], (first, second), copies)
     lines += notes.on_unseen(train, validation, test)
     dropped = dict(train.schema.dropped) if train.schema else {}
     return Splits(_name(source), train, validation, test, tuple(lines), dropped)
+
+
+def _apart_from(test: Dataset, validation: Dataset, train: Dataset) -> tuple[Dataset, list[str]]:
+    """The final model trains on the validation rows too, so they must not give the test away."""
+    leaks = np.isin(validation.row_hashes(), test.row_hashes()) & count_repeats(train)[1]
+    if validation.groups is not None and test.groups is not None:
+        leaks |= np.isin(validation.groups, test.groups)
+    if leaks.all():
+        raise InputError("Every validation row is among the test rows. Name those with --test.")
+    if not leaks.any():
+        return validation, []
+    lost = notes.count(leaks.sum(), "validation row")
+    return validation.take(~leaks), [f"Left out {lost} with a copy or a group in the test set."]
 
 
 def _texts(values: Any) -> tuple[str, ...]:

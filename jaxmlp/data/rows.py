@@ -1,6 +1,6 @@
 """Reading the rows that a trained model is to predict."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,11 @@ from jaxmlp.data.matrix import as_matrix
 from jaxmlp.data.schema import Conventions
 from jaxmlp.errors import InputError
 
-Labelled = tuple[np.ndarray, Dataset] | None
+
+class Rows(NamedTuple):
+    x: Any  # for `Encoding.features`
+    labelled: tuple[np.ndarray, Dataset] | None  # the rows that have a target, and their indices
+    notes: tuple[str, ...] = ()  # on lines that were skipped and cells that were not understood
 
 
 def read_rows(
@@ -22,12 +26,11 @@ def read_rows(
     text_encoding: str = "utf-8",
     decimal: str | None = None,
     dates: str | None = None,
-) -> tuple[Any, Labelled]:
+) -> Rows:
     """Every row of `source` in order, read as the model's training data was.
 
-    Returns `x` for `encoding.features`, and, if any row has a target, those rows' indices with
-    their Dataset. A folder of IDX files gives its test images if it has any. `decimal` and
-    `dates` are as in `read`, for a file in spellings that the training data did not have.
+    A folder of IDX files gives its test images if it has any. `decimal` and `dates` are as in
+    `read`, for a file in spellings that the training data did not have.
     """
     arrays = (source, None) if isinstance(source, np.ndarray) else None
     arrays = arrays or find_arrays(source, ("test", "train"))
@@ -40,9 +43,11 @@ def read_rows(
     if not len(x):
         raise InputError("There are no rows to predict.")
     if arrays[1] is None:
-        return x, None
+        return Rows(x, None)
     values, missing = as_target(arrays[1])
     if len(values) != len(x):
         raise InputError(f"x has {len(x):,} rows and y has {len(values):,}.")
     rows = np.flatnonzero(~missing)
-    return x, (rows, as_dataset((x[rows], values[rows]), like=encoding)) if len(rows) else None
+    if not len(rows):
+        return Rows(x, None)
+    return Rows(x, (rows, as_dataset((x[rows], values[rows]), like=encoding)))

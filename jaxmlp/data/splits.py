@@ -33,7 +33,7 @@ def holdout(dataset: Dataset, fraction: float, seed: int) -> Split:
     if not 0 < fraction < 1:
         raise InputError(f"The fraction held out must be between 0 and 1, got {fraction}.")
     rows = dataset.present()
-    units = _units(dataset, rows, fewest=2)
+    units = _units(dataset, rows)
     sizes = np.bincount(units)
     if dataset.times is not None:
         held = np.arange(len(sizes)) >= _cuts(sizes, [1 - fraction])[0]
@@ -52,7 +52,7 @@ def folds(dataset: Dataset, seed: int) -> list[Split]:
     rows = dataset.present()
     if len(rows) >= _SMALL_TABLE:
         return [holdout(dataset, min(_VALIDATION_SHARE, _MOST_VALIDATION_ROWS / len(rows)), seed)]
-    units = _units(dataset, rows, fewest=2)
+    units = _units(dataset, rows)
     sizes = np.bincount(units)
     if dataset.times is not None:
         # The first half only ever trains: a model of a sixth of the rows would rank badly.
@@ -75,7 +75,7 @@ def _are_copies(repeats: int, rows: int) -> bool:
     return repeats <= rows / 2
 
 
-def _units(dataset: Dataset, rows: np.ndarray, fewest: int) -> np.ndarray:
+def _units(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     """For each row, the number of the unit that it cannot leave; in time order, given times."""
     if dataset.times is not None and dataset.groups is None:
         units, what = _number(dataset.times[rows]), "different times"
@@ -90,8 +90,8 @@ def _units(dataset: Dataset, rows: np.ndarray, fewest: int) -> np.ndarray:
             units[order] = _number(units[order], by_appearance=True)
         else:
             units = _number(units, by_appearance=True)
-    if units.max() + 1 < fewest:
-        raise InputError(f"Too few {what} to split: {units.max() + 1} where {fewest} are needed.")
+    if not units.any():
+        raise InputError(f"Too few {what} to split: 1 where 2 are needed.")
     return units
 
 

@@ -86,15 +86,23 @@ class Ensemble:
             return Prediction(mean, None, disagreement)
         return Prediction(self.classes[mean.argmax(axis=-1)], mean, disagreement)
 
-    def predict_table(self, source: Any, encoding: str = "utf-8") -> "pd.DataFrame":
+    def predict_table(
+        self,
+        source: Any,
+        encoding: str = "utf-8",
+        *,
+        decimal: str | None = None,
+        dates: str | None = None,
+    ) -> "pd.DataFrame":
         """What `jaxmlp predict` writes, for a file, a DataFrame or an array.
 
         The columns are `prediction`, `probability_LABEL` for each class, and `disagreement`. If
-        any rows have the target, `attrs["scores"]` holds the ensemble's scores on them.
+        any rows have the target, `attrs["scores"]` holds the ensemble's scores on them. If any
+        lines were skipped, `attrs["notes"]` says which. The other arguments are as in `read`.
         """
         from jaxmlp.models.predictions import tabulate
 
-        return tabulate(self, source, encoding)
+        return tabulate(self, source, text_encoding=encoding, decimal=decimal, dates=dates)
 
     def predict_members(self, x: Any) -> np.ndarray:
         """Each member's probabilities (members, rows, classes), or its numbers (members, rows)."""

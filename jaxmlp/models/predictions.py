@@ -23,9 +23,9 @@ SHEET_DIGITS = 15
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def tabulate(model: "Ensemble", source: Any, text_encoding: str) -> pd.DataFrame:
+def tabulate(model: "Ensemble", source: Any, **spelling: Any) -> pd.DataFrame:
     """See `Ensemble.predict_table`."""
-    x, labelled = read_rows(source, model.encoding, text_encoding=text_encoding)
+    x, labelled, notes = read_rows(source, model.encoding, **spelling)
     values, probabilities, disagreement = model.predict_all(x)
     columns = {"prediction": values}
     if probabilities is not None:
@@ -33,6 +33,8 @@ def tabulate(model: "Ensemble", source: Any, text_encoding: str) -> pd.DataFrame
         columns |= dict(zip(names, probabilities.T, strict=True))
     index = source.index if isinstance(source, pd.DataFrame) and len(source) == len(x) else None
     table = pd.DataFrame(columns | {"disagreement": disagreement}, index)
+    if notes:
+        table.attrs["notes"] = list(notes)
     if labelled:
         rows, truth = labelled
         predicted = (values if probabilities is None else probabilities)[rows]

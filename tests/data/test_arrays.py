@@ -66,7 +66,7 @@ def test_test_labels_do_not_reach_training():
     splits = read((X, [0, 1] * 15), validation=(X[:2] + 1, [1, 2]), test=(X[:2], [0, 9]))
     assert (splits.train.classes, splits.test.classes) == ((0, 1, 2), (0, 1, 2, 9))
     assert "count as wrong: 9" in splits.notes[-1]
-    assert "shares 1 row with training" in splits.notes[-2]
+    assert "shares 1 row with the training set" in splits.notes[-2]
 
 
 def test_npz(tmp_path):
@@ -76,7 +76,7 @@ def test_npz(tmp_path):
     splits = read(tmp_path / "my data.npz")
     assert (splits.name, len(splits.train), len(splits.test)) == ("my-data", 20, 5)
     assert "Left out 5 rows with no target." in splits.notes
-    x, (rows, labelled) = read_rows(tmp_path / "my data.npz", Encoding.fit(splits.train))
+    x, (rows, labelled), _ = read_rows(tmp_path / "my data.npz", Encoding.fit(splits.train))
     assert (len(x), rows[0], labelled.y[0]) == (30, 5, y[5])
 
 
@@ -108,3 +108,10 @@ def test_unusable_arrays(pair, cause):
 def test_unusable_weights(weights):
     with pytest.raises(InputError, match="weights"):
         as_dataset((X, X[:, 0]), weights=weights)
+
+
+def test_masked_values_are_missing():
+    x = np.ma.masked_equal([[1, 2], [-9, 3], [4, 5]] * 5, -9)
+    y = np.ma.masked_equal([-9, *np.arange(14) / 3], -9)
+    train = read((x, y), test=(x, y)).train
+    assert (len(train), np.isnan(train.x).sum()) == (14, 5)

@@ -25,7 +25,7 @@ def test_any_arrangement_of_columns(houses, encoding, write, encode_file):
 
 
 def test_one_row_follows_the_training_conventions(encoding, write):
-    x, labelled = read_rows(write("1,250;Zürich;01/02/2021;TRUE;-1\n"), encoding)
+    x, labelled, _ = read_rows(write("1,250;Zürich;01/02/2021;TRUE;-1\n"), encoding)
     assert x.iloc[0].tolist()[:4] == [1.25, "Zürich", pd.Timestamp("2021-02-01"), 1]
     assert np.isnan(x.rooms[0])
     assert labelled is None
@@ -48,7 +48,7 @@ def test_a_category_that_looks_like_a_number(write, encode_file):
 def test_targets_missing_or_unseen(houses, write):
     encoding = Encoding.fit(read(houses, target="town").train)
     table = houses[:3].assign(town=["Oslo", None, "Zürich"])
-    x, (rows, labelled) = read_rows(write(table.to_csv(index=False)), encoding)
+    x, (rows, labelled), _ = read_rows(write(table.to_csv(index=False)), encoding)
     assert (len(x), rows.tolist()) == (3, [0, 2])
     assert labelled.y.tolist() == [3, encoding.classes.index("Zürich")]
 
@@ -82,3 +82,32 @@ def test_a_spelling_that_training_never_met(houses, write):
     with pytest.raises(InputError, match="--dates"):
         read_rows(path, encoding)
     assert read_rows(path, encoding, dates="mdy")[0].sold[0] == pd.Timestamp("2021-01-02")
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+@pytest.mark.parametrize("header", [True, False])
+def test_a_row_of_blanks_keeps_its_place(houses, encoding, write, encode_file, copies, header):
+    table = pd.concat([houses] * copies, ignore_index=True).drop(columns="price").astype(object)
+    table.loc[[0, 7, len(table) - 2]] = None
+    lines = table.to_csv(index=False, header=header).splitlines()
+    path = write("\n".join([*lines[:-5], "", *lines[-5:], ",,,,", ""]))
+    np.testing.assert_array_equal(encode_file(path, encoding), encoding.features(table))
+
+
+def test_an_empty_line_is_a_row_of_a_single_column(houses, write):
+    encoding = Encoding.fit(read(houses[["area", "price"]]).train)
+    x = read_rows(write('area\n1\n""\n\n3\n\n'), encoding).x
+    np.testing.assert_array_equal(x.area, [1, np.nan, np.nan, 3])
+
+
+def test_skipped_lines_are_named(houses, encoding, write):
+    head, body = houses.to_csv(index=False).split("\n", 1)
+    rows = read_rows(write(f"{head}\n-,,-,-,-,-\n{body}Total,,,,200,6e7\n"), encoding)
+    assert len(rows.x) == 61
+    assert rows.notes == ("Skipped row 63, a total or a note below the table.",)
+
+
+def test_placeholders_for_the_target_do_not_stop_predictions(houses, encoding):
+    x, labelled, notes = read_rows(houses.assign(price="TBD"), encoding)
+    assert (len(x), labelled) == (60, None)
+    assert notes == ("No scores: 'price' has cells that are not numbers.",)

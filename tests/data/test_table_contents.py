@@ -146,3 +146,8 @@ def test_a_pair_is_guarded_against_leaks_as_a_file_is(houses):
     dataset = as_dataset((table.drop(columns="price"), table.price))
     assert Encoding.fit(dataset).dropped == {"n": "a row counter"}
     assert dataset.fingerprint() == read(table, target="price", test=table).train.fingerprint()
+
+
+def test_sparse_columns(houses):
+    sparse = houses.assign(rooms=pd.arrays.SparseArray(houses.rooms))
+    assert read(sparse).train.fingerprint() == read(houses).train.fingerprint()

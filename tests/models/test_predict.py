@@ -146,3 +146,12 @@ def test_unusable_requests_name_the_cause_and_change_nothing(predict, saved, arg
     status, out, err = predict(*arguments.split())
     assert (status, out) == (2, "") and cause in err
     assert contents() == before
+
+
+def test_ambiguous_dates_are_settled_and_skipped_lines_named(predict):
+    row = pd.read_csv("new.csv")[:1]
+    Path("one.csv").write_text("Sown\n" + row.assign(sown="04/03/2023").to_csv(index=False))
+    assert "--dates dmy" in predict("run", "one.csv")[2]
+    status, out, err = predict("run", "one.csv", "--dates", "dmy")
+    assert (status, err) == (0, "Skipped 1 row above the table.\n")
+    assert out.splitlines() == predict("run", "new.csv")[1].splitlines()[:2]

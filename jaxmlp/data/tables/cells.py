@@ -161,12 +161,13 @@ def _split_quickly(
             pyarrow.csv.ReadOptions(
                 column_names=names, skip_rows=HEAD, encoding=encoding, block_size=1 << 23
             ),
-            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ParseOptions(delimiter=separator),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid:
         return None
-    lines = content.count(b"\n") + (not content.endswith(b"\n"))
+    tail = content[-HEAD:]
+    lines = content.count(b"\n", 0, len(content) - len(tail) + len(tail.rstrip(b"\r\n"))) + 1
     if HEAD + len(body) != lines or len(names) != len(columns):
         return None
     joined = [pa.chunked_array(a.chunks + b.chunks) for a, b in zip(columns, body, strict=True)]

@@ -17,7 +17,7 @@ _MONTH_NUMBERS = {
     name[:length]: str(number)
     for number, name in enumerate(_MONTHS.split(), 1)
     for length in (3, 4, None)
-}
+} | {"q1": "1", "q2": "4", "q3": "7", "q4": "10"}
 _YEAR, _DAY = r"(?P<y>\d{4}|\d\d)", r"(?P<d>\d\d?)(st|nd|rd|th)?"
 _WEEKDAY = r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _PLAIN = [
@@ -30,7 +30,9 @@ _PLAIN = [
         r"(?P<d>\d\d)\.(?P<m>\d\d)\.(?P<y>\d\d)",
         rf"{_WEEKDAY}{_DAY}\.?[- /]?(?P<m>[a-z]+)[.,]?[- /]?{_YEAR}",
         rf"{_WEEKDAY}(?P<m>[a-z]+)\.?[- ]{_DAY},?[- ]{_YEAR}",
-        r"(?P<m>[a-z]+)[- ](?P<y>\d{4})",
+        r"(?P<m>\d\d?)[-/](?P<y>(19|20)\d\d)",
+        r"(?P<m>[a-z]+|q\d)[- ](?P<y>\d{4})",
+        r"(?P<y>\d{4})[- ]?(?P<m>[a-z]+|q\d)",
     )
 ]
 _EITHER_ORDER = re.compile(rf"(?P<a>\d\d?)[-/](?P<b>\d\d?)[-/]{_YEAR}")

@@ -23,6 +23,7 @@ class Hints:
     missing: Collection[str] = ()
     decimal: str | None = None
     familiar: bool = False  # whether `names` are all the columns of a table like it
+    keep_blanks: bool = False  # whether a row of empty cells within the table is a row
 
 
 class Head:
@@ -60,8 +61,8 @@ class Head:
     def holds_units(self, place: int) -> bool:
         words, values = self._tally(place)
         units = any(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in self.cells[place])
-        dashes = set(self.cells[place]) - {""} <= {"-", "--", "---"}
-        return not values and (dashes or words >= (1 if units else 2))
+        ruled = set(self.cells[place]) - {""} <= {"-", "--", "---"} and not self.hints.keep_blanks
+        return not values and (ruled or words >= (1 if units else 2))
 
     def _tally(self, place: int) -> tuple[int, int]:
         """How many words, and how many values, a row has where values belong."""

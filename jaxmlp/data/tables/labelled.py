@@ -1,4 +1,4 @@
-"""A table as a Dataset: for training, or read like the table that was trained on."""
+"""The training table as a Dataset."""
 
 from dataclasses import replace
 from typing import Any
@@ -14,9 +14,9 @@ from jaxmlp.data.schema import Kind, Schema
 from jaxmlp.data.tables import order
 from jaxmlp.data.tables.features import no_features, on_strays
 from jaxmlp.data.tables.head import Hints
-from jaxmlp.data.tables.selection import select
+from jaxmlp.data.tables.selection import giveaways, select
 from jaxmlp.data.tables.table import Table, as_arrow, open_table
-from jaxmlp.data.tables.target import Target, read_target
+from jaxmlp.data.tables.target import Target, join_one_hot, read_target
 from jaxmlp.data.tables.values import Parser
 from jaxmlp.errors import InputError
 
@@ -71,6 +71,8 @@ def load_table(source: Any, options: Options) -> tuple[Dataset, list[str]]:
         rows &= ~undated
 
     dropped = select(columns, keep) | {c: "left out as asked" for c in names if c in drop}
+    leaks = giveaways({c: v for c, v in columns.items() if c not in dropped}, names, name, target)
+    dropped |= {column: why for column, why in leaks.items() if column not in keep}
     if group and group not in keep:
         dropped[group] = "it names the groups"
     kinds = {column: kind for column, kind in kinds.items() if column not in dropped}
@@ -113,9 +115,10 @@ def _open(source: Any, options: Options) -> tuple[Table, str, Options]:
         names = [name for name in given if isinstance(name, str) and not name.isdecimal()]
         hints = Hints(options.header, names, options.conventions.missing)
         table = open_table(source, options.encoding, hints)
-        last = options.target is None
-        name = list(table.columns)[-1] if last else table.find(str(options.target), "target")
-        return table, name, options
+        if options.target is None:
+            return table, list(table.columns)[-1], options
+        join_one_hot(table, str(options.target))
+        return table, table.find(options.target, "target"), options
     x, y = source
     name = y.name if isinstance(getattr(y, "name", None), str) else "y"
     table, column = open_pair(x, y)

@@ -50,6 +50,11 @@ def find_layout(grid: Grid, hints: Hints, origin: str) -> Layout:
     if not len(body):
         raise InputError(f"{origin} has a header but no rows.")
     notes += _check_lengths(grid, body, rows[start] if named else None, origin)
+    if hints.keep_blanks:
+        # An empty line is only spacing, unless the table has one column.
+        blank = np.flatnonzero((filled == 0) & ((grid.lengths > 1) | (len(grid.columns) == 1)))
+        above = rows[first - 1] if first else -1
+        body = np.union1d(body, blank[(above < blank) & (blank < body[-1])])
     return Layout(header, body, notes)
 
 

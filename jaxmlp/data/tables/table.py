@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from jaxmlp.data.matrix import as_array
 from jaxmlp.data.notes import count
 from jaxmlp.data.schema import column_name
 from jaxmlp.data.sources import read_bytes, suffix
@@ -86,6 +87,10 @@ def open_table(source: Any, encoding: str = "utf-8", hints: Hints | None = None)
 
 
 def as_arrow(series: pd.Series) -> Any:
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.start_time
+    elif isinstance(series.dtype, pd.SparseDtype):
+        series = series.sparse.to_dense()
     try:
         return _tidy(pa.array(series, from_pandas=True))
     except (pa.ArrowException, OverflowError, TypeError):  # objects of several types
@@ -135,13 +140,19 @@ def _from_parquet(path: Path) -> Table:
 
 def _from_memory(source: Any) -> Table:
     if not isinstance(source, pd.DataFrame | list | tuple):
-        source = np.asarray(source.toarray() if hasattr(source, "toarray") else source)
+        source = as_array(source)
         if source.ndim == 0:
             raise InputError("Expected a DataFrame or rows of values.")
         source = source.reshape(len(source), -1) if source.size else source
     frame = pd.DataFrame(source)
-    if isinstance(frame.index, pd.DatetimeIndex) and frame.index.name not in frame.columns:
-        frame = frame.reset_index(allow_duplicates=True)  # these dates order the rows
+    dated = [
+        level
+        for level, name in enumerate(frame.index.names)
+        if isinstance(frame.index.get_level_values(level), pd.DatetimeIndex | pd.PeriodIndex)
+        and name not in frame.columns
+    ]
+    if dated:  # these dates may order the rows
+        frame = frame.reset_index(dated, allow_duplicates=True)
     labelled = isinstance(source, pd.DataFrame) or any(isinstance(n, str) for n in frame.columns)
     names = [str(name) if labelled else "" for name in frame.columns]
     columns = [as_arrow(series) for _, series in frame.items()]

@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from jaxmlp.data.dataset import Label, Task
-from jaxmlp.data.tables.native import factorise
+from jaxmlp.data.tables.native import factorise, text_of
 from jaxmlp.data.tables.spelling import NOT_A_NUMBER
+from jaxmlp.data.tables.table import Table
 from jaxmlp.data.tables.values import Parser
 from jaxmlp.data.targets import index_labels, infer_task, meaning
 from jaxmlp.errors import InputError
@@ -22,6 +23,34 @@ class Target(NamedTuple):
     y: np.ndarray  # for those rows
     classes: tuple[Label, ...] | None
     reason: str  # for the task
+
+
+def join_one_hot(table: Table, target: str) -> None:
+    """If `target` lists columns, as "a,b,c", replace them by one that names each row's 1."""
+    parts = target.split(",")
+    found = list(table.match(parts).values())
+    if table.match([target]) or len(found) < len(parts):
+        return
+    cells = np.column_stack([_as_bits(table.columns.pop(column)) for column in found])
+    labelled = cells.sum(axis=1) == 1
+    wrong = ~labelled & (np.nansum(cells, axis=1) != 0)
+    if wrong.any():
+        raise InputError(
+            f"The target's columns {target} are not one-hot in row {table.rows[wrong.argmax()]} "
+            f"of {table.origin}: one must be 1 and the others 0."
+        )
+    labels = np.array([part.strip() for part in parts], object)[cells.argmax(axis=1)]
+    table.columns[target] = pa.array(labels, pa.string(), mask=~labelled)
+
+
+def _as_bits(column: Any) -> np.ndarray:
+    """0 or 1, NaN for a blank, and infinity for anything else."""
+    codes, texts = factorise(text_of(column))
+    bits = {meaning(0): 0, meaning(1): 1}
+    values = [
+        np.nan if t in NOT_A_NUMBER else bits.get(meaning(_spelling(t)), np.inf) for t in texts
+    ]
+    return np.array([*values, np.nan])[codes]
 
 
 def read_target(
