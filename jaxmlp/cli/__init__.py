@@ -1,5 +1,7 @@
 """The `jaxmlp` command: a thin layer on the Python API. Commands import what they need late."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -50,4 +52,8 @@ def run_app(command: Callable[[], object]) -> None:
 
 
 def main() -> None:
+    # Importing and tracing make millions of lasting objects, which the collector would keep
+    # revisiting, once more at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     run_app(lambda: app(prog_name="jaxmlp"))

@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxmlp.training.arguments import dealer, first_state, monitors_of, settings_of
 from jaxmlp.training.corpus import Corpus
-from jaxmlp.training.loop import State, advance_pack
+from jaxmlp.training.loop import Shared, State, advance_pack
 from jaxmlp.training.outcome import conclude
 from jaxmlp.training.pack import Pack
 from jaxmlp.training.store import Arrays, Store
@@ -100,13 +100,15 @@ def train_pack(
 
 def _bound_loop(pack: Pack, corpus: Corpus, device: Any) -> Callable[[State, Leg, np.ndarray], Any]:
     """The compiled loop, with the arguments that never change already on the device."""
-    keys = np.array([replica.noise_key() for replica in pack.replicas])
-    settings, monitors, keys = jax.device_put(
-        (settings_of(pack), monitors_of(pack, corpus), keys), device
-    )
-    data, one_fold = corpus.placed(device), len(corpus.folds) == 1
+    settings, one_fold = settings_of(pack), len(corpus.folds) == 1
     one_batch = one_fold and pack.timetable.steps_per_epoch == 1
-    compiled = advance_pack(pack.program, device.platform, one_fold, one_batch)
+    one_noise = not pack.program.adds_noise or len(set(settings.input_noise)) == 1
+    if one_noise:
+        settings = settings._replace(input_noise=settings.input_noise[0])
+    compiled = advance_pack(pack.program, device.platform, Shared(one_fold, one_batch, one_noise))
+    keys = np.array([replica.noise_key() for replica in pack.replicas])
+    settings, monitors, keys = jax.device_put((settings, monitors_of(pack, corpus), keys), device)
+    data = corpus.placed(device)
 
     def advance(state: State, leg: Leg, batches: np.ndarray) -> Any:
         chunk = pack.timetable.chunk(leg, pack.chunk_steps)

@@ -192,18 +192,26 @@ def _remember(best: Best, params: Params, loss: Array, watching: Array) -> Best:
     return jax.tree.map(lambda new, old: jnp.where(improved, new, old), fresh, waiting)
 
 
+class Shared(NamedTuple):
+    """What a pack's members have in common, and so is given once and not for each of them."""
+
+    fold: bool  # so all replicas have the same monitors
+    batch: bool  # all replicas train on the same rows in every step
+    input_noise: bool  # so a replica's configurations see the same noisy batch
+
+
 @lru_cache(maxsize=64)
-def advance_pack(program: Program, platform: str, one_fold: bool, one_batch: bool) -> Callable:
+def advance_pack(program: Program, platform: str, shared: Shared) -> Callable:
     """`advance` for states shaped (replicas, configurations, ...), compiled.
 
-    Whatever members share is left unmapped, so that their first layers become one wide product:
-    a replica's batch always, and across replicas the monitors of `one_fold` and `one_batch`.
+    Shared inputs are left unmapped, so that the members' first layers become one wide product.
     """
 
     def member(*arguments: Any) -> tuple[State, Array]:
         return advance(program, *arguments)
 
-    replica = jax.vmap(member, in_axes=(0, 0, None, None, None, None, None))
-    monitors = Monitors(None if one_fold else 0, None)
-    pack = jax.vmap(replica, in_axes=(0, None, None, None, monitors, None if one_batch else 0, 0))
+    fold, batch, noise_level = (None if common else 0 for common in shared)
+    settings = Settings(*[0] * len(Settings._fields))._replace(input_noise=noise_level)
+    replica = jax.vmap(member, in_axes=(0, settings, None, None, None, None, None))
+    pack = jax.vmap(replica, in_axes=(0, None, None, None, Monitors(fold, None), batch, 0))
     return compile_for(platform, pack, donate_argnums=0)
