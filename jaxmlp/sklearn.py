@@ -57,7 +57,8 @@ class _SeedEnsemble(BaseEstimator):
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        self.ensemble_ = fit_steadily(rows, Config(**settings), self.seeds, int(seed))
+        names = tuple(getattr(self, "feature_names_in_", ()))
+        self.ensemble_ = fit_steadily(rows, Config(**settings), self.seeds, int(seed), names)
         return self
 
     def _features(self, X: Any) -> Any:

@@ -24,6 +24,7 @@ class ArrayEncoder:
     centres: tuple[float, ...] = ()
     spreads: tuple[float, ...] = ()
     flagged: tuple[int, ...] = ()
+    names: tuple[str, ...] = ()  # of the inputs, if they came from a frame
 
     @classmethod
     def fit(cls, x: np.ndarray, kind: str) -> "ArrayEncoder":
@@ -51,14 +52,14 @@ class ArrayEncoder:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return tuple(column_name(index) for index in self._used().tolist())
+        return tuple(map(self._name, self._used().tolist()))
 
     @property
     def dropped(self) -> dict[str, str]:
-        return {column_name(index): "constant in the training rows" for index in self.unused}
+        return {self._name(index): "constant in the training rows" for index in self.unused}
 
     def encode(self, x: Any) -> np.ndarray:
-        matrix = as_matrix(x, self.inputs)
+        matrix = as_matrix(x, self.inputs, self.names)
         if self.kind != "numbers" and matrix.dtype.kind == "f" and np.isnan(matrix).any():
             row, column = np.argwhere(np.isnan(matrix))[0] + 1
             raise InputError(
@@ -101,7 +102,12 @@ class ArrayEncoder:
         stored.require(len(centres) == len(spreads) == scaled, "the scales do not fit the columns")
         stored.require(kind == "numbers" or not flagged, "unscaled columns have no flags")
         stored.require(kind != "raw" or not unused, "raw columns are all used")
-        return cls(kind, inputs, unused, centres, spreads, flagged)
+        names = stored.each(saved.get("names", []), stored.text)
+        stored.require(len(set(names)) == len(names) in (0, inputs), "the names do not add up")
+        return cls(kind, inputs, unused, centres, spreads, flagged, names)
+
+    def _name(self, index: int) -> str:
+        return self.names[index] if self.names else column_name(index)
 
     def _used(self) -> np.ndarray:
         return np.delete(np.arange(self.inputs), list(self.unused))

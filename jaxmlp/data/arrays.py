@@ -96,10 +96,10 @@ def _from_pair(data: Any, task: Task | None, like: "Dataset | Encoding | None") 
         features, schema = (type_like(x, schema), schema) if schema else type_frame(x)
         times = feature_times(features, schema)
     else:
-        width = None
-        if like is not None:
-            width = like.x.shape[1] if isinstance(like, Dataset) else like.inputs
-        features = as_matrix(x, width)
+        if like is None or isinstance(like, Dataset):
+            features = as_matrix(x, None if like is None else like.x.shape[1])
+        else:
+            features = as_matrix(x, like.inputs, like.names)
         images = like.images if like is not None else _are_images(features, np.ndim(x))
     if len(features) != len(values) or not len(values):
         raise InputError(f"x has {len(features):,} rows and y has {len(values):,}.")

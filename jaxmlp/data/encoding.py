@@ -79,6 +79,15 @@ class Encoding:
         return None if isinstance(self.encoder, ArrayEncoder) else self.encoder.schema
 
     @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the columns that training had, if it knew them."""
+        return (
+            self.encoder.names
+            if isinstance(self.encoder, ArrayEncoder)
+            else self.encoder.schema.names
+        )
+
+    @property
     def images(self) -> bool:
         return isinstance(self.encoder, ArrayEncoder) and self.encoder.kind == "pixels"
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from jaxmlp.data.schema import Schema
+from jaxmlp.data.sources import is_frame
 from jaxmlp.errors import InputError
 
 
@@ -20,8 +22,12 @@ def holds_text(x: Any) -> bool:
     return values.dtype.kind == "M"
 
 
-def as_matrix(x: Any, width: int | None = None) -> np.ndarray:
-    """`x` as (rows, columns), with images flattened. NaN stays: it means missing."""
+def as_matrix(x: Any, width: int | None = None, names: tuple[str, ...] = ()) -> np.ndarray:
+    """`x` as (rows, columns), with images flattened, or a frame's `names`. NaN means missing."""
+    if names and is_frame(x):
+        from jaxmlp.data.tables.features import type_like
+
+        x = type_like(x, Schema(names, dict.fromkeys(names, "number")))
     values = as_array(x)
     if values.ndim == 0 or values.dtype.kind in "cmM":
         raise InputError(f"x must be rows of real numbers; got {values.dtype} {values.shape}.")

@@ -39,7 +39,7 @@ def read_rows(
 
         options = Options(encoding=text_encoding, conventions=Conventions((), decimal, dates))
         return read_table_rows(as_table_source(source, arrays), encoding, options)
-    x = as_matrix(arrays[0], encoding.inputs)
+    x = as_matrix(arrays[0], encoding.inputs, encoding.names)
     if not len(x):
         raise InputError("There are no rows to predict.")
     if arrays[1] is None:

@@ -17,12 +17,14 @@ from jaxmlp.models.fitting import fit
 ROW_STEP = 256  # folds that differ by a row are padded to the same size
 
 
-def fit_steadily(rows: Dataset, config: Config, seeds: int, seed: int) -> Ensemble:
+def fit_steadily(
+    rows: Dataset, config: Config, seeds: int, seed: int, names: tuple[str, ...]
+) -> Ensemble:
     """`fit` for a matrix of numbers. The inputs that it would drop get weights of zero instead."""
     encoding = Encoding.fit(rows)
     assert isinstance(encoding.encoder, ArrayEncoder)
     encoder, live = _at_full_width(encoding.encoder)
-    encoding = replace(encoding, encoder=encoder)
+    encoding = replace(encoding, encoder=replace(encoder, names=names))
 
     padding = 0, -len(rows) % ROW_STEP  # rows of weight zero, which are never trained on
     encoded = replace(

@@ -134,3 +134,17 @@ def test_every_setting_is_a_parameter_and_a_bad_one_is_named(blobs):
     assert set(MLPClassifier().get_params()) == {*AXES, "seeds", "random_state"}
     with pytest.raises(ValueError, match="Did you mean 'tanh'"):
         small(activation="tan").fit(*blobs)
+
+
+def test_the_saved_ensemble_matches_a_frames_columns_by_name(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=["x", "y", "z"])
+    estimator = MLPRegressor(8, epochs=2, seeds=2).fit(frame, frame.x + frame.z)
+    estimator.ensemble_.save(tmp_path / "model")
+    model, expected = jaxmlp.load(tmp_path / "model"), estimator.predict(frame)
+    reordered = frame[["z", "x", "y"]]
+    reordered.to_csv(tmp_path / "new.csv", index=False)
+    table = model.predict_table(tmp_path / "new.csv")
+    np.testing.assert_array_equal(table.prediction, expected)
+    np.testing.assert_array_equal(model.predict(reordered), expected)
+    assert model.evaluate((reordered, expected)).ensemble == 0
+    assert "scores" not in table.attrs  # this y is a feature

@@ -55,13 +55,13 @@ def load_like(source: Any, like: Dataset, options: Options) -> tuple[Dataset, li
 
 def read_table_rows(source: Any, like: Encoding, options: Options) -> Rows:
     """See `read_rows`."""
-    schema = like.schema or _numbered(like.inputs, like.target)
+    schema = like.schema or _numbered(like.inputs, like.target, like.names)
     parser = _open(source, schema, like.target, options, keep_blanks=True)
     frame = parse_features(parser, schema.kinds)
     refuse_strays(parser, schema.untidy)
     x = frame if like.schema else as_matrix(frame)
     notes = (*parser.table.notes[1:], *on_strays(parser, schema.kinds))
-    if like.target not in parser.table.columns:
+    if like.target not in parser.table.columns or like.target in schema.kinds:
         return Rows(x, None, notes)
     try:
         target = read_target(parser, like.target, like.task, like.classes)
@@ -99,7 +99,7 @@ def _open(source: Any, schema: Schema, target: str, options: Options, keep_blank
     return Parser(table, schema.conventions, options.conventions)
 
 
-def _numbered(width: int, target: str) -> Schema:
+def _numbered(width: int, target: str, names: tuple[str, ...] = ()) -> Schema:
     """The table that an array would be saved as."""
-    names = [column_name(index) for index in range(width)]
+    names = names or tuple(map(column_name, range(width)))
     return Schema((*names, target), dict.fromkeys(names, "number"), Conventions(), target)

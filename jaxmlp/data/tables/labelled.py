@@ -28,17 +28,7 @@ def load_table(source: Any, options: Options) -> tuple[Dataset, list[str]]:
     table, name, options = _open(source, options)
     parser = Parser(table, options.conventions, stated=options.conventions)
     target = read_target(parser, name, options.task, None)
-    default = " (the last column)" if options.target is None else ""
-    task = "regression" if target.classes is None else f"{len(target.classes):,} classes"
-    notes = [*table.notes, f"The target is {name!r}{default}: {task}, because {target.reason}."]
-    if not target.present.any():
-        raise InputError(f"The target {name!r} is missing in every row.")
-    if options.task is None and len(target.classes or ()) > max(20, len(target.y) / 2):
-        raise InputError(
-            f"The target {name!r}{default} looks like an ID or free text: most rows have a label "
-            "of their own. Choose another with --target, or insist with --task classification."
-        )
-    notes += on_missing_targets(target)
+    notes = [*table.notes, *_judge_target(name, target, options)]
     names = tuple(table.columns)
     keep, drop = (
         {table.find(c, "column") for c in given} for given in (options.keep, options.drop)
@@ -129,6 +119,21 @@ def _open(source: Any, options: Options) -> tuple[Table, str, Options]:
         raise InputError(f"The target of an (x, y) pair is y, not {options.target!r}.")
     task = options.task or ("classification" if is_one_hot(y) else None)
     return table, name, replace(options, target=name, task=task)
+
+
+def _judge_target(name: str, target: Target, options: Options) -> list[str]:
+    """Refuse a target that cannot be learnt, and describe any other."""
+    default = " (the last column)" if options.target is None else ""
+    task = "regression" if target.classes is None else f"{len(target.classes):,} classes"
+    if not target.present.any():
+        raise InputError(f"The target {name!r} is missing in every row.")
+    if options.task is None and len(target.classes or ()) > max(20, len(target.y) / 2):
+        raise InputError(
+            f"The target {name!r}{default} looks like an ID or free text: most rows have a label "
+            "of their own. Choose another with --target, or insist with --task classification."
+        )
+    chosen = f"The target is {name!r}{default}: {task}, because {target.reason}."
+    return [chosen, *on_missing_targets(target)]
 
 
 def _on_columns(schema: Schema) -> list[str]:
