@@ -80,23 +80,23 @@ def bootstrap_interval(
     return float(low), float(high)
 
 
-def tied_with_best(scores: np.ndarray, margin: float = 0.0) -> np.ndarray:
+def tied_with_best(scores: np.ndarray) -> np.ndarray:
     """Which rows of `scores` (configurations, seeds; higher is better) no other row beats.
 
-    To beat is to lead by more than `margin` in a one-sided paired t-test at 5% / (rows − 1).
-    With one seed nothing can be beaten.
+    Each test is at 5% / (rows − 1), so the truly best row stays with a chance of at least 95%.
     """
-    configurations, seeds = scores.shape
-    if configurations < 2 or seeds < 2:
-        return np.ones(configurations, dtype=bool)
-    critical = _t_quantile(1 - (1 - LEVEL) / (configurations - 1), seeds - 1) / math.sqrt(seeds)
-    rounding = 1e-12 * np.abs(scores).max(axis=1)
+    return ~beaten(scores, scores, (1 - LEVEL) / max(len(scores) - 1, 1))
 
-    def beaten(own: np.ndarray) -> bool:
-        leads = scores - own
-        return any(leads.mean(axis=1) - margin > critical * leads.std(axis=1, ddof=1) + rounding)
 
-    return ~np.array([beaten(own) for own in scores])
+def beaten(scores: np.ndarray, rivals: np.ndarray, alpha: float) -> np.ndarray:
+    """Which rows some rival beats in a one-sided paired t-test. One seed beats nothing."""
+    seeds = scores.shape[1]
+    if seeds < 2:
+        return np.zeros(len(scores), dtype=bool)
+    critical = _t_quantile(1 - alpha, seeds - 1) / math.sqrt(seeds)
+    rounding = 1e-12 * np.abs(rivals).max(axis=1)
+    leads = (rivals - own for own in scores)
+    return np.array([any(d.mean(1) > critical * d.std(1, ddof=1) + rounding) for d in leads])
 
 
 def majority_vote_error(

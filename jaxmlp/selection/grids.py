@@ -16,13 +16,13 @@ Grid = Iterable[Config] | Config | Mapping[str, Any] | str | PathLike[str] | Non
 SMALL_TABLE = 10_000  # rows; below this, overfitting matters more than capacity
 
 THOROUGH = {
-    "hidden": [(512, 512)],
+    "hidden": [(512, 512), (512, 256, 256, 256)],
     "activation": "gelu",
-    "learning_rate": 0.001,
-    "epochs": [30, 60],
+    "learning_rate": 0.0012,
+    "epochs": [20, 40, 80],
     "batch_size": 256,
-    "weight_decay": 0.15,
-    "input_noise": [0.25, 0.35],
+    "weight_decay": 0.25,
+    "input_noise": 0.35,
     "label_smoothing": 0.1,
 }
 

@@ -11,7 +11,7 @@ import numpy as np
 from jaxmlp.training.loop import Chunk
 
 LONGEST_WARM_UP = 200  # steps; one epoch if that is shorter
-DECAYING_SHARE = 0.5  # of a budget, under the linear schedule
+DECAYING_SHARE = 0.25  # of a budget, under the linear schedule
 MOST_EVALUATIONS = 64  # in one chunk
 
 

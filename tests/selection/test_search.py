@@ -129,3 +129,20 @@ def test_a_result_shows_as_text_html_and_a_frame(reference):
     assert best in str(reference)
     assert f"<td>{best}</td>" in reference._repr_html_()
     assert reference.to_frame()["mean"].tolist() == sorted(t.mean for t in reference.configurations)
+
+
+def test_a_race_stops_the_hopeless_and_leaves_the_rest_as_they_were(run, axes, tmp_path):
+    hopeless = [1e-7, 1e-6, 1e-5, 2e-5, 5e-5, 1e-4, 2e-4, 3e-4]
+    wide = axes | {"learning_rate": [*hopeless, 0.01, 0.02, 0.03, 1e6], "epochs": [6, 12]}
+    full, raced = run(tmp_path / "full", grid=wide), run(tmp_path / "raced", grid=wide, race=True)
+    for trial, whole in zip(raced.configurations, full.configurations, strict=True):
+        assert trial.diverged == whole.diverged
+        assert (trial.stopped is not None) == (trial.config.learning_rate in hopeless)
+        if trial.stopped:
+            assert trial.stopped["epochs"] == 3
+            assert (trial.mean, trial.interval, trial.tied_with_best) == (None, None, False)
+        else:
+            assert trial.scores == pytest.approx(whole.scores, rel=1e-5)
+    assert raced.best == full.best
+    assert raced.run["search_operations"] < 0.5 * full.run["search_operations"]
+    assert "The race stopped 16 early" in str(raced)

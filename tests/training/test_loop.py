@@ -40,7 +40,7 @@ def numpy_rate(config, step, steps_per_epoch):
         config.learning_rate
         * {
             "constant": 1,
-            "linear": warm_up * min(1, (end - step) / (end - end // 2)),
+            "linear": warm_up * min(1, (end - step) / (end - 3 * end // 4)),
             "cosine": warm_up * (1 + math.cos(math.pi * step / end)) / 2,
         }[config.schedule]
     )
