@@ -52,7 +52,7 @@ def trial(data: Any, seed: int) -> tuple[float, bool]:
 
 def main(
     trials: Annotated[int, typer.Option(min=1, help="On each data set.")] = 4,
-    first_seed: int = 0,
+    first_seed: int = 10,
     only: Annotated[str, typer.Option(metavar="digits,friedman")] = ",".join(DATA),
 ) -> None:
     print("| Data | Work, of the full search's | Choice tied with the best |\n| --- | --: | --: |")

@@ -39,7 +39,7 @@ output so far into the flat tail that squared loss never brings its class back.
 
 *Optimisation.* Those gradients drive #data.optimizers, on mini-batches that are reshuffled every
 epoch. The learning rate rises linearly over the first 200 steps (one epoch, if that is shorter),
-holds until half the epochs have passed, and falls linearly to zero. Against overfitting, each batch
+holds until three quarters of the epochs have passed, and falls linearly to zero. Against overfitting, each batch
 gets fresh, nearly Gaussian input noise of the deviation below, and any weight decay spares the
 biases. There is no early stopping.
 

@@ -13,10 +13,10 @@ from jaxmlp.training.corpus import Corpus
 from jaxmlp.training.outcome import Outcome
 from jaxmlp.training.trainer import Trainer
 
-HEAT = 1 / 4  # of the longest epoch budget
+HEAT = 1 / 3  # of the longest epoch budget
 # Short runs favour high rates, so the leaders go on even where the first of them beats the rest.
-LEADING_SHARE, FEWEST_LEADERS = 1 / 5, 3
-ALPHA = 0.05
+LEADING_SHARE, FEWEST_LEADERS = 1 / 12, 3
+ALPHA = 0.1
 
 
 def race(
