@@ -36,6 +36,12 @@ class Metric:
     ) -> np.ndarray:
         return self.combine(self.terms(predicted, y, weights).sum(axis=-2))
 
+    def clip(self, interval: tuple[float, float]) -> tuple[float, float]:
+        """An interval without the part that no score can reach, as few seeds' often has."""
+        lowest = -np.inf if self.name == "r2" else 0
+        low, high = np.clip(interval, lowest, 1 if self.higher_is_better else np.inf)
+        return float(low), float(high)
+
     def show(self, value: float | None) -> str:
         """A score as people read it."""
         if value is None or np.isnan(value):

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -44,6 +45,8 @@ def _options(
 
 def run_app(command: Callable[[], object]) -> None:
     """Call a command, and turn the errors meant for users into a message and an exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not write σ
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         command()
     except (InputError, DivergedError) as error:

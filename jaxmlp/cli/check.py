@@ -1,8 +1,6 @@
 """`jaxmlp check`: the verdict on hand-derived update rules."""
 
-import io
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -44,8 +42,6 @@ def check(
     from jaxmlp.check.network import Network
     from jaxmlp.check.template import blank_rules
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not write σ′
-        sys.stdout.reconfigure(encoding="utf-8")
     chosen = Network.named(network, None if sizes is None else _sizes(sizes))
     if template == bool(rules):
         raise InputError("Give either rule files to check, or --template for one to fill in.")

@@ -69,8 +69,7 @@ def _interval_with_rows(
             wilson_interval(float(np.mean(scores)), shares.sum() ** 2 / (shares**2).sum())
         )
     lows, highs = zip(*filter(None, intervals), strict=True)
-    low, high = float(min(lows)), float(max(highs))
-    return (max(low, 0.0), min(high, 1.0)) if metric.is_proportion else (low, high)
+    return metric.clip((min(lows), max(highs)))
 
 
 def _detail(together: np.ndarray, rows: Dataset) -> dict[str, Any]:

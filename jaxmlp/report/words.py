@@ -21,7 +21,7 @@ def count(number: int, noun: str) -> str:
 
 
 def span(interval: Interval | None, metric: Metric) -> str:
-    return "–" if interval is None else " to ".join(map(metric.show, interval))
+    return "–" if interval is None else " to ".join(map(metric.show, metric.clip(interval)))
 
 
 def describe(config: Config, axes: Iterable[str]) -> str:

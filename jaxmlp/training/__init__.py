@@ -3,6 +3,7 @@
 A *member* is one configuration trained from one seed on one fold. A *pack* is the members that one
 compiled program trains together: a block of *replicas* (seed and fold) by configurations.
 
+    member      what one member computes from a batch
     loop        one member's steps and evaluations: pure, and vmapped over a pack
     noise       the random numbers behind dropout and input noise
     timetable   what happens at which step: rates, evaluations, budgets

@@ -9,7 +9,8 @@ import numpy as np
 
 from jaxmlp.nets.inference import BLOCK
 from jaxmlp.training.corpus import Corpus
-from jaxmlp.training.loop import Best, Monitors, Settings, State, optimizer_for
+from jaxmlp.training.loop import Best, Monitors, State
+from jaxmlp.training.member import Member, Settings
 from jaxmlp.training.pack import Pack
 from jaxmlp.training.replicas import WEIGHTS, padded
 from jaxmlp.training.timetable import Leg
@@ -39,12 +40,12 @@ def first_state(pack: Pack) -> State:
         )
 
     params = stacked()
-    optimizer = optimizer_for(pack.program, Settings(*[0.0] * len(Settings._fields)))
+    optimizer = Member(pack.program, Settings(*[0.0] * len(Settings._fields))).optimizer()
     layout = jax.eval_shape(optimizer.init, {name: array[0, 0] for name, array in params.items()})
     moments = jax.tree.map(lambda leaf: np.zeros(shape + leaf.shape, leaf.dtype), layout)
     if not pack.stops_early:
         return State(params, moments, None)
-    best = Best(stacked(), np.full(shape, np.inf, np.float32), np.zeros(shape, np.int32))
+    best = Best(stacked(), np.full(shape, np.inf, np.float32), *np.zeros((2, *shape), np.int32))
     return State(params, moments, best)
 
 
@@ -58,8 +59,8 @@ def monitors_of(pack: Pack, corpus: Corpus) -> Monitors:
         np.concatenate([padded(rows, n * block) for rows, n in zip(sets, blocks, strict=True)])
         for sets in watched
     ]
-    owns = np.eye(len(blocks), dtype=bool).repeat(blocks, axis=1)
-    return Monitors(_by_replica(pack, [indices.reshape(-1, block) for indices in rows]), owns)
+    owners = np.eye(len(blocks), dtype=bool).repeat(blocks, axis=0)
+    return Monitors(_by_replica(pack, [indices.reshape(-1, block) for indices in rows]), owners)
 
 
 def dealer(pack: Pack, corpus: Corpus) -> Callable[[Leg], np.ndarray]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxmlp.data import Dataset, Encoding, holdout
 from jaxmlp.metrics import Metric, interpret
-from jaxmlp.training.loop import Rows
+from jaxmlp.training.member import Rows
 
 # Curves come from samples of these sizes, which keeps them to a few percent of the work.
 TRAIN_SAMPLE, VALIDATION_SAMPLE = 1000, 2000

@@ -73,13 +73,13 @@ def train_pack(
         leg = legs[at.legs_done]
         if leg.forks:
             at.fork = jax.tree.map(np.array, at.state)
-        readings = None
+        sums = None
         if not _all_stopped(pack, at.state):
-            at.state, readings = advance(jax.device_put(at.state, device), leg, batches)
+            at.state, sums = advance(jax.device_put(at.state, device), leg, batches)
         at.legs_done += 1
         batches = deal(legs[at.legs_done]) if leg is not legs[-1] else batches  # the device is busy
-        if readings is not None:
-            _record(pack, leg, np.asarray(readings), at.result)
+        if sums is not None:
+            _record(pack, leg, np.asarray(sums), at.result)
         report(pack.step_work * (leg.stop - leg.start))
 
         if leg.finishes:
@@ -135,9 +135,10 @@ def _blank_readings(pack: Pack, corpus: Corpus) -> Arrays:
     }
 
 
-def _record(pack: Pack, leg: Leg, readings: np.ndarray, result: Arrays) -> None:
+def _record(pack: Pack, leg: Leg, sums: np.ndarray, result: Arrays) -> None:
     """Enter a leg's readings in the curves of every budget that passes through it."""
+    sums = sums[:, :, : len(leg.points)]
     for epochs in pack.timetable.budgets:
         if epochs == leg.epochs or (leg.shared and epochs > leg.epochs):
             curves = result[f"{epochs}/readings"]
-            curves[:, :, leg.points.start : leg.points.stop] = readings[:, :, : len(leg.points)]
+            curves[:, :, leg.points.start : leg.points.stop] = sums[..., :2] / sums[..., 2:]

@@ -37,15 +37,12 @@ def conclude(
     last = np.full(readings.shape[:2], readings.shape[2] - 1)
     if state.best is not None:
         # A stopped member runs on with its pack, but nothing after its stop may count.
-        watched = np.nan_to_num(readings[..., -1, 0], nan=np.inf, posinf=np.inf)
-        lowest = np.minimum.accumulate(watched, axis=-1)
-        best_at = (lowest > np.asarray(state.best.loss)[..., None]).sum(axis=-1)
-        last = best_at + np.asarray(state.best.waited)
+        last = np.array(state.best.watched) - 1
         after_stop = np.arange(readings.shape[2]) > last[..., None]
         readings = np.where(after_stop[..., None, None], np.nan, readings)
 
     losses = readings[..., 0, 0]
-    final = np.take_along_axis(losses, last.clip(max=losses.shape[-1] - 1)[..., None], -1)[..., 0]
+    final = np.take_along_axis(losses, last[..., None], -1)[..., 0]
     healthy = np.isfinite(final) & (final / DIVERGED_GROWTH <= losses[..., 0])
     for array in params.values():
         healthy &= np.isfinite(array).reshape(*healthy.shape, -1).all(axis=-1)

@@ -7,7 +7,7 @@ from jaxmlp.config import Config
 from jaxmlp.nets.inference import BLOCK
 from jaxmlp.nets.network import Network
 from jaxmlp.nets.parameters import count_parameters
-from jaxmlp.training.loop import Program
+from jaxmlp.training.member import Program
 from jaxmlp.training.replicas import Replica
 from jaxmlp.training.timetable import Timetable
 

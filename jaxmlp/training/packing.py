@@ -12,7 +12,7 @@ from jaxmlp.nets.losses import CROSS_ENTROPY, SQUARED
 from jaxmlp.nets.network import Network
 from jaxmlp.training.corpus import Corpus
 from jaxmlp.training.hardware import Capacity
-from jaxmlp.training.loop import Program
+from jaxmlp.training.member import Program
 from jaxmlp.training.pack import Pack
 from jaxmlp.training.replicas import Replica
 from jaxmlp.training.timetable import Timetable

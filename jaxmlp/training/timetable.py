@@ -103,5 +103,4 @@ class Timetable:
             rate_factors=self.rate_factors(leg.epochs, leg.start + np.arange(longest)).astype("f4"),
             segments=np.int32(len(leg.points) + 1),
             bounds=bounds,
-            evaluates=np.arange(MOST_EVALUATIONS + 1) < len(leg.points),
         )
