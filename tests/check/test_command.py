@@ -53,10 +53,10 @@ def test_an_unusable_file_hides_no_other_verdict():
     assert "broken: line 4" in str(result.exception)
 
 
-def test_output_is_utf8_whatever_the_code_page(right, tmp_path):
+def test_output_is_utf8_whatever_the_code_page(right, tmp_path, python):
     (tmp_path / "flat").write_text(right.replace(" * O1[k] * (1 - O1[k])", ""))
-    result = CliRunner(charset="cp1252").invoke(APP, ["flat", "--network", "classification"])
-    assert "missing σ′".encode() in result.stdout_bytes
+    command = "-m", "jaxmlp", "check", "flat", "--network", "classification"
+    assert "missing σ′" in python(*command, cwd=tmp_path, PYTHONIOENCODING="cp1252").stdout
 
 
 def test_json_is_strict_and_complete():
