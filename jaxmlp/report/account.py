@@ -40,12 +40,15 @@ def account(result: SearchResult) -> dict[str, Any]:
         "notes": [legible(note, 600) for note in result.data["notes"][:MOST_NOTES]],
         "procedure": _procedure(result),
         "grid": _grid(result),
+        "deep": next((spell(t.config.hidden) for t in trials if len(t.config.hidden) > 1), None),
         "effects": _effects(result),
+        "raced": any(trial.stopped for trial in trials),
         "curves": describe(result.ranked[0].config, shown_axes(result)),
         "stops_early": bool(result.ranked[0].config.patience),
         "test": _test(result),
         "mistakes": _mistakes(result),
         "ranking": _ranking(result),
+        "intervals": any(trial.interval for trial in trials),
         "command": run.get("command") and legible(run["command"]),
         "record": _record(result),
     }
@@ -85,19 +88,20 @@ def _procedure(result: SearchResult) -> list[str]:
         steps.append("Early stopping watched a slice of the training rows, not those that rank.")
     if result.run["race"]:
         steps.append("Configurations that fell clearly behind were stopped, and have no score.")
-    if result.best is not None:
+    if result.best is not None and len(result.configurations) > 1:
         ties = (
             " A configuration is tied with it unless some other beats it in a one-sided paired "
             "t-test over seeds, at 5% divided by the number of its rivals."
         )
         steps.append(
             f"The {'highest' if metric.higher_is_better else 'lowest'} mean {metric.label} won."
-            + (ties if seeds > 1 and len(result.configurations) > 1 else "")
+            + (ties if seeds > 1 else "")
         )
     if result.test:
         steps.append(
             f"The winner was trained again, from {count(seeds, 'fresh seed')}, on all but the test "
-            "rows, and tested once. Quote the test score: a winner's validation score flatters it."
+            "rows, and tested once. Quote the test score: a winner's validation score tends to "
+            "flatter it."
         )
     return steps
 
@@ -129,23 +133,28 @@ def _test(result: SearchResult) -> dict[str, Any] | None:
     if (test := result.test) is None:
         return None
     chosen = METRICS[result.metric]
+    several = len(test.scores) > 1
+    own = {"One network (mean over seeds)": "mean", "Ensemble": "ensemble"}
     models = {
-        "One network (mean over seeds)": {name: s["mean"] for name, s in test.metrics.items()},
-        "Ensemble": {name: s["ensemble"] for name, s in test.metrics.items()},
+        **{
+            model: {name: scores[key] for name, scores in test.metrics.items()}
+            for model, key in (own if several else {"The network": "mean"}).items()
+        },
         **{f"{name.capitalize()} baseline": s for name, s in result.baselines.items()},
     }
     intervals = {
         "Over seeds, by Student's t": test.interval,
         "Over seeds, by ±1.96 σ/√N": test.interval_normal,
-        "Over seeds and test rows": test.interval_with_rows,
+        "Over seeds and test rows" if several else "Over test rows": test.interval_with_rows,
     }
     return {
+        "model": "ensemble" if several else "network",
         "scores": [["Model", *(METRICS[name].label for name in test.metrics)]]
         + [
             [model, *(METRICS[name].show(scores.get(name)) for name in test.metrics)]
             for model, scores in models.items()
         ],
-        "intervals": [[f"95% interval of one network's mean {chosen.label}", ""]]
+        "intervals": [[f"95% interval of one network's {'mean ' * several}{chosen.label}", ""]]
         + [[name, span(interval, chosen)] for name, interval in intervals.items() if interval],
     }
 

@@ -18,7 +18,7 @@ from jaxmlp.selection.result import SearchResult
 from jaxmlp.selection.trials import Trial
 
 MOST_LABELLED, TOP = 32, 20  # beyond the first, only the top few get a row of their own
-ROW = 0.135  # inches
+ROW, PANEL_ROW = 0.135, 2.2  # inches
 BEYOND = "off the scale"
 MARKS = {
     "best": ("best", ORANGE, "D"),
@@ -70,12 +70,13 @@ def effects_chart(result: SearchResult) -> Chart:
     finished = [trial for trial in result.ranked if trial.mean is not None]
     rows = math.ceil(len(names) / 4)
     columns = math.ceil(len(names) / rows)
-    chart = Chart(2.0 * rows + 0.25, layout=None)
+    chart = Chart(PANEL_ROW * rows + 0.05, layout=None)
     width = (chart.get_figwidth() - 0.8) / columns
     low, high = _reach(finished, metric, intervals=False)
     for index, name in enumerate(names):
         row, column = divmod(index, columns)
-        axes = chart.panel(0.8 + column * width, 2.0 * (rows - row) - 1.3, width - 0.15, 1.25)
+        bottom = 0.7 + PANEL_ROW * (rows - 1 - row)
+        axes = chart.panel(0.8 + column * width, bottom, width - 0.15, 1.25)
         scores = scores_by_value(result, name)
         places = np.repeat(np.arange(len(scores)), [len(s) for s in scores.values()])
         means = np.concatenate(list(scores.values()))

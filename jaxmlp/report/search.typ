@@ -5,7 +5,7 @@
   columns: (3.2cm, 1fr), row-gutter: 0.7em,
   ..rows.map(((name, value)) => (strong(name), value)).flatten(),
 )
-#let whole(body) = block(breakable: false, width: 100%, body)
+#let whole(body) = block(breakable: false, width: 100%, above: 1.6em, body)
 
 #let answer() = {
   takeaway(data.summary.map(par).join())
@@ -13,6 +13,7 @@
     chart("ranking")[
       Mean validation #data.metric, best first#if data.seeds > 1 [, with its 95% interval over seeds].
       Each row is named by its #data.axes.join(" · ").
+      #if data.deep != none [Widths such as #data.deep give one number for each hidden layer.]
     ]
   }
 }
@@ -32,6 +33,7 @@
   #chart("effects")[
     The finished configurations at each value of each axis. A median sums up all the other
     settings, so the winner need not have the best value.
+    #if data.raced [The race removed the weakest, so a poor value can look better here than it is.]
   ]
   #whole(results-table((("Axis", "Best value", "Median", "Worst value", "Median"), ..data.effects)))
 ]
@@ -55,10 +57,10 @@
   #whole(results-table(data.test.intervals))
   #if "confusion" in data.charts {
     chart("confusion")[
-      The ensemble's confusion matrix. Darker cells hold a larger share of their true class.
+      The #data.test.model's confusion matrix. Darker cells hold a larger share of their true class.
     ]
   } else {
-    chart("predictions")[The ensemble's predictions, for up to 2,000 test rows.]
+    chart("predictions")[The #data.test.model's predictions, for up to 2,000 test rows.]
   }
   #if data.mistakes != () {
     let rows = (("True class", "Mistaken for", "Test rows"), ..data.mistakes)
@@ -70,12 +72,12 @@
   let rows = data.ranking
   let wide = data.axes.len() > 5
   set page(flipped: true) if wide
-  show: block.with(breakable: rows.len() > if wide { 20 } else { 40 }, width: 100%)
+  show: block.with(breakable: rows.len() > if wide { 20 } else { 40 }, width: 100%, above: 1.6em)
   [
     = Every configuration
     #block(sticky: true)[
       Mean validation #data.metric.
-      #if data.seeds > 1 [
+      #if data.intervals [
         The 95% interval is Student's t over the seeds. The textbook ±1.96 σ/√N beside it is too
         narrow when the seeds are few.
       ]
@@ -90,6 +92,7 @@
 
 #let record() = whole[
   = To repeat this run
+  #show regex("--[a-z-]{1,20}"): box // an option is not split across lines
   #if data.command == none [
     It was started from Python: call jaxmlp again with the same data, the grid above and these settings.
   ] else { block(fill: luma(245), inset: 0.7em, width: 100%, raw(data.command)) }

@@ -18,9 +18,8 @@ from jaxmlp.files import write_atomically
 from jaxmlp.report.pdf import write_pdf
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-COLOURS = BLUE, ORANGE, GREEN, PURPLE, SKY, AMBER = (
-    "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00",
-)  # fmt: skip
+BLUE, ORANGE = "#0072B2", "#D55E00"
+COLOURS = BLUE, ORANGE, "#009E73", "#CC79A7", "#56B4E9", "#E69F00"
 GREY = "#777777"
 WIDTH = 6.7  # inches: the text width of style.typ, so that type keeps its size on the page
 SETTINGS: Any = {
@@ -56,8 +55,8 @@ def plot_style() -> Iterator[None]:
 class Chart(Figure):
     """A page-wide figure that needs no pyplot, and shows in a notebook."""
 
-    def __init__(self, height: float = 2.6, width: float = WIDTH, layout: Any = "constrained"):
-        super().__init__(figsize=(width, height), layout=layout)
+    def __init__(self, height: float = 2.6, layout: Any = "constrained"):
+        super().__init__(figsize=(WIDTH, height), layout=layout)
 
     def panel(self, left: float, bottom: float, width: float = 0, height: float = 1) -> Axes:
         """Axes placed in inches, by default up to the right edge. For `layout=None`."""
@@ -89,15 +88,14 @@ def seed_band(axes: Axes, x: ArrayLike, curves: np.ndarray, **line: Any) -> None
     band(axes, x, curves.mean(axis=0), curves.min(axis=0), curves.max(axis=0), **line)
 
 
-def log_scale(axes: Axes, which: Literal["x", "y"] = "y") -> None:
-    """Make an axis logarithmic, with plain numbers as labels. Call it after plotting."""
-    axes.set(**{f"{which}scale": "log"})
-    axis = axes.xaxis if which == "x" else axes.yaxis
-    low, high = sorted(axes.get_xlim() if which == "x" else axes.get_ylim())
+def log_scale(axes: Axes) -> None:
+    """Make the y axis logarithmic, with plain numbers as labels. Call it after plotting."""
+    axes.set_yscale("log")
+    low, high = axes.get_ylim()
     steps = (1,) if high > 300 * low else (1, 2, 5) if high > 8 * low else (1, 1.5, 2, 3, 5, 7)
-    axis.set_major_locator(LogLocator(subs=steps))
-    axis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axis.set_minor_locator(NullLocator())
+    axes.yaxis.set_major_locator(LogLocator(subs=steps))
+    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axes.yaxis.set_minor_locator(NullLocator())
 
 
 def save_figures(charts: Mapping[str, Chart], folder: Path) -> dict[str, bytes]:

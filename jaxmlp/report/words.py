@@ -100,7 +100,7 @@ def _left_out(result: SearchResult) -> str:
         sentences.append(f"{count(diverged, 'configuration')} diverged and could not win.")
     if stopped := sum(trial.stopped is not None for trial in trials):
         sentences.append(
-            f"The race stopped {stopped:,} early; what is said of ties does not cover them."
+            f"The race stopped {stopped:,} early; what is said of ties covers only the rest."
         )
     if refits := result.run["refits_diverged"]:
         sentences.append(
@@ -122,14 +122,14 @@ def _test(result: SearchResult, method: Method) -> list[str]:
         + f"That is {networks}, trained on {count(rows['train'] + rows['validation'], 'row')} "
         f"and tested once on {rows['test']:,} others. "
         f"Other test rows would score differently, so on new data of this kind expect "
-        f"{span(test.interval_with_rows, metric)}."
+        f"{span(test.interval_with_rows, metric)}{'' if over_seeds else ' from this network'}."
     ]
     if len(test.scores) > 1:
         paragraphs.append(
             f"The saved model is the ensemble, which averages those networks' predictions. "
             f"Its test {metric.label} is {metric.show(test.ensemble)}."
         )
-    if is_unbalanced(result) and result.metric != "balanced_accuracy":
+    if _is_unbalanced(result) and result.metric != "balanced_accuracy":
         mean, ensemble = map(
             METRICS["balanced_accuracy"].show, test.metrics["balanced_accuracy"].values()
         )
@@ -161,6 +161,6 @@ def _baselines(result: SearchResult, interval: Interval) -> str:
     )
 
 
-def is_unbalanced(result: SearchResult) -> bool:
+def _is_unbalanced(result: SearchResult) -> bool:
     counts = np.array(result.data["class_counts"] or [1])
     return bool(counts.max() >= UNBALANCED * counts[counts > 0].min())

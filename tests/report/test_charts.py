@@ -21,6 +21,8 @@ def test_every_chart_is_labelled_and_nothing_is_clipped(any_result):
         assert (drawn.min >= -0.01).all(), name
         assert (drawn.max <= chart.get_size_inches() + 0.01).all(), name
         assert chart.axes[0].get_xlabel() and chart.axes[0].get_ylabel(), name
+        labels = [axes.xaxis.label.get_window_extent() for axes in chart.axes if axes.get_xlabel()]
+        assert not any(axes.bbox.count_overlaps(labels) for axes in chart.axes), name
 
 
 def test_the_ranking_shows_means_intervals_and_ties(make_result):

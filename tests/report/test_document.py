@@ -1,9 +1,11 @@
+import json
 import sys
 from dataclasses import replace
 
 import pytest
 
 import jaxmlp
+from jaxmlp.cli.report import report
 from jaxmlp.report.account import account
 from jaxmlp.selection.result import write_results
 
@@ -89,3 +91,40 @@ def test_the_command_writes_the_report_without_jax(make_result, tmp_path, python
 
     refused = python("-m", "jaxmlp", "report", tmp_path / "figures")
     assert refused.returncode == 2 and "no finished run" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    "spoil, cause",
+    [
+        (lambda record: record["data"].pop("rows"), "lacks the key 'rows'"),
+        (lambda record: record["run"].pop("versions"), "lacks the key 'versions'"),
+        (lambda record: record["configurations"][0]["curves"].clear(), "lacks the key 'train'"),
+        (lambda record: record["test"]["detail"]["confusion"].pop("counts"), "'counts'"),
+        (lambda record: record.update(best=7), "out of range"),
+    ],
+)
+def test_damage_inside_the_results_is_named_and_nothing_is_written(
+    make_result, tmp_path, spoil, cause
+):
+    write_results(make_result({}), tmp_path)
+    record = json.loads((path := tmp_path / "results.json").read_text())
+    spoil(record)
+    path.write_text(json.dumps(record))
+    with pytest.raises(jaxmlp.InputError, match=rf"results\.json is damaged: .*{cause}"):
+        report(tmp_path)
+    assert {file.name for file in tmp_path.iterdir()} == {"results.json", "grid.csv"}
+
+
+def test_one_network_is_not_called_an_ensemble_or_a_winner_of_a_contest(shaped):
+    content = account(shaped("one"))
+    assert [row[0] for row in content["test"]["scores"][1:]] == ["The network"]
+    assert [row[0] for row in content["test"]["intervals"][1:]] == ["Over test rows"]
+    assert " won." not in " ".join(content["procedure"])
+
+
+def test_the_report_explains_only_what_it_shows(make_result, tmp_path, pages):
+    raced = make_result({"hidden": [2, 4, (8, 8)]}, stopped=1)
+    full = "".join(pages(raced.write_report(tmp_path)))
+    diverged = "".join(pages(make_result({}, diverged=1).write_report(tmp_path)))
+    for explanation in ("Widthssuchas8x8", "Thetextbook", "Theraceremoved"):
+        assert explanation in full and explanation not in diverged
