@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
 from jaxmlp import InputError
@@ -13,6 +14,8 @@ from jaxmlp.selection.folder import IDENTITY, claimed, digest
 
 SEEDS = 10
 
+Pair = tuple[np.ndarray, np.ndarray]  # inputs and targets
+Record = dict[str, Any]  # a part of results.json
 Out = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Where to write. [default: runs/NAME-<hash of the settings>]"),

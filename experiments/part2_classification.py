@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from experiments.command import launch
-from experiments.part2.experiment import Experiment, Pair
+from experiments.command import Pair, launch
+from experiments.part2.experiment import Experiment
 from experiments.part2.network import cross_entropy
 
 CENTRES = np.array([[-0.81, -0.82, -0.76], [0.12, 0.04, 0.37], [0.69, 0.78, 0.39]])

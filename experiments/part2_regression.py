@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from experiments.command import launch
-from experiments.part2.experiment import Experiment, Pair
+from experiments.command import Pair, launch
+from experiments.part2.experiment import Experiment
 from experiments.part2.network import squared_error
 
 

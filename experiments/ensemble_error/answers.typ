@@ -39,8 +39,8 @@
   )
 
   For any $0 < epsilon <= 1 \/ 2$ this gives $K epsilon \/ m$, the last column of 2.1's table. That
-  exceeds $epsilon$ for every $K >= 3$ and nears
-  $2 epsilon$ for large $K$. No dependence makes a wrong majority more frequent: on average
-  $K epsilon$ members are wrong, so by Markov's inequality $m$ or more are wrong with probability at
-  most $K epsilon \/ m$.
+  exceeds $epsilon$ for every $K >= 3$ and nears $2 epsilon$ for large $K$. If ties count as
+  right, it is also the worst case: on average $K epsilon$ members are wrong, so by Markov's
+  inequality, however they depend on one another, $m$ or more are wrong with probability at most
+  $K epsilon \/ m$.
 ]

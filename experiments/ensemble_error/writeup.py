@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.command import aligned
+from experiments.command import Record, aligned
 from experiments.ensemble_error.theory import TIES
 from jaxmlp.config import spell
 from jaxmlp.report.style import BLUE, GREY, ORANGE, Chart, plot_style, save_figures, typeset
@@ -20,8 +20,6 @@ LINES: dict[str, dict[str, Any]] = {
     "plurality": {"label": "Plurality vote", "color": ORANGE, "marker": "s"},
     "independent": {"label": "If independent", "color": GREY, "linestyle": "--"},
 }
-
-Record = dict[str, Any]
 
 
 def write_report(folder: Path) -> str:

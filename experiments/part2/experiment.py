@@ -10,7 +10,7 @@ import jax
 import numpy as np
 import typer
 
-from experiments.command import SEEDS, Out, Seeds, aligned, run_folder
+from experiments.command import SEEDS, Out, Pair, Seeds, aligned, run_folder
 from experiments.part2.figure import loss_history
 from experiments.part2.network import forward, initialise
 from jaxmlp import Config, Ensemble, InputError, Loss, Network, fit, read
@@ -22,7 +22,6 @@ from jaxmlp.report.words import count
 PARTS = "train", "validation", "test"
 HISTORY = "history.npz"
 
-Pair = tuple[np.ndarray, np.ndarray]
 File = Annotated[Path | None, typer.Option(metavar="FILE.npz", help="Your own arrays x and y.")]
 
 

@@ -71,8 +71,9 @@ def best_everywhere(runs: Sequence[Run], axis: str) -> str:
         value = spell(getattr(first.config, axis))
         wins[value] += 1
         clear_wins[value] += all(lead(first, other) > 0 for other in others)
-    tally = ", ".join(
-        f"{value} in {n} ({clear_wins[value]} clearly)" for value, n in wins.most_common()
+    tally = "; ".join(
+        f"{value} had the highest mean in {n}, clearly so in {clear_wins[value] or 'none'}"
+        for value, n in wins.most_common()
     )
     if len(+clear_wins) > 1:
         verdict = "no"
@@ -81,4 +82,4 @@ def best_everywhere(runs: Sequence[Run], axis: str) -> str:
     else:
         verdict = "the seeds leave it open"
     settings = count(len(contests), "setting")
-    return f"{verdict}. Over {settings} of the other axes, the highest mean went to {tally}"
+    return f"{verdict}. Of {settings} of the other axes, {tally}"

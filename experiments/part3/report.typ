@@ -16,7 +16,8 @@
 
   The course's own split, whose validation and test sets were altered, is not available. Here the
   validation rows are held out of MNIST's training images, and the test set is the standard one.
-  A network reads 784 pixels, less any that never vary, and has 10 softmax outputs under cross-entropy.
+  A network takes 784 pixels, divided by 255, and has 10 softmax outputs under cross-entropy. Pixels
+  that are the same in every training image can teach it nothing, so they get no weights.
 
   The evidence below comes from small runs of its own, none of which saw a test row. Unless a
   caption says otherwise, a run trains on #found.rows of the training images at a constant rate
@@ -58,7 +59,7 @@
   seldom diverges, and the weights can settle into a narrow minimum. The cost is time: a fixed budget
   may end with the network undertrained, and flat stretches take long to cross. #found.rates.small
 
-  == 4. And with a large one?
+  == 4. What is gained and lost with a large one?
 
   Long steps make quick early progress and cross flat stretches, and their noise can carry the
   weights out of a poor basin. But they overshoot: the loss hovers above its minimum or grows, seeds

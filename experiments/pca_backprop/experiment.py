@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from experiments.command import Pair
 from experiments.pca_backprop import networks
 from experiments.pca_backprop.projection import normalise
 from jaxmlp import Config, DivergedError, Ensemble, fit
@@ -18,8 +19,6 @@ from jaxmlp.progress import announce
 VALIDATION_SHARE = 1 / 6
 CHOOSING_SEEDS = 2
 SLOPE_ROWS = 1000
-
-Pair = tuple[np.ndarray, np.ndarray]
 
 
 class Candidate(NamedTuple):

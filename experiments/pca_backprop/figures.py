@@ -2,20 +2,18 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from experiments.command import Record
 from jaxmlp.report.style import Chart, band, log_scale, plot_style
 
 READABLE_ERROR, LATEST_START = 0.07, 2 / 3
 SETS = {"train": "Training", "test": "Test"}
 UNITS = {"sigmoid": "sigmoid", "relu": "ReLU"}
 COLUMNS, PANEL_HEIGHT = 3, 1.95
-
-Record = dict[str, Any]  # one of results.json's networks
 
 
 def name(network: Record) -> str:

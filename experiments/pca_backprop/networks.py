@@ -16,8 +16,8 @@ HIDDEN_GAIN, OUTPUT_GAIN = 1.0, 0.1
 # outputs into the flat tail, where squared loss has no gradient and whole classes are lost.
 OUTPUT_BIAS = {"sigmoid": math.log(0.1 / 0.9), "relu": 0.1}
 
-# AdamW did as well as tuned SGD with momentum on the validation split, and its best rate hardly
-# changes with the width.
+# A wider search on the validation split narrowed the lists for widths 500 and 1000. In it, AdamW
+# did as well as tuned SGD with momentum.
 _grid = partial(grid, optimizer="adam", schedule="linear", batch_size=128, weight_decay=0.01)
 
 # Sigmoid networks by width; then ReLU networks, at the best of those widths, by output activation.

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from experiments.command import aligned
+from experiments.command import Record, aligned
 from experiments.ensemble_error.writeup import ANSWERS, answers_content
-from experiments.pca_backprop.figures import UNITS, Record, name, squared_loss, zero_one_loss
+from experiments.pca_backprop.comparison import SETTINGS, compare, final
+from experiments.pca_backprop.figures import UNITS, name, squared_loss, zero_one_loss
 from jaxmlp import confidence_interval
 from jaxmlp.report.style import save_figures, typeset
 from jaxmlp.report.words import count
+from jaxmlp.training.timetable import DECAYING_SHARE, LONGEST_WARM_UP
 
 TEMPLATE = Path(__file__).with_name("writeup.typ")
 OPTIMIZERS = {"adam": "AdamW", "sgd": "gradient descent"}
@@ -35,23 +37,20 @@ def write_report(folder: Path) -> str:
         "has_intervals": results["seeds"] > 1,
         "start": results["initialisation"],
         "optimizers": _optimizers(networks),
+        "warm_up": LONGEST_WARM_UP,
+        "decaying": f"{DECAYING_SHARE:.0%}",
         "headline": _headline(rival, relu),
         "settings": _settings(selection["candidates"]),
-        "choices": _choices(selection, relu),
+        "choices": _choices(selection["candidates"], relu),
         "finals": finals,
         "remarks": _remarks(sigmoids, networks),
-        "comparison": _comparison(rival, relu),
-        "reason": _reason(rival, relu),
+        "comparison": compare(relu, rival),
         "voting": answers_content(results["voting"]),
     }
     charts = {"squared_loss": squared_loss(networks), "zero_one_loss": zero_one_loss(networks)}
     files = save_figures(charts, folder) | {ANSWERS.name: ANSWERS.read_bytes()}
     typeset(TEMPLATE, content, folder / "report.pdf", files)
     return aligned(finals)
-
-
-def _mean(network: Record, key: str = "test_error") -> float:
-    return float(np.mean(network[key]))
 
 
 def _with_margin(values: Sequence[float], show: Callable[[float], str]) -> str:
@@ -62,7 +61,7 @@ def _with_margin(values: Sequence[float], show: Callable[[float], str]) -> str:
 def _headline(rival: Record, relu: Record) -> str:
     return (
         f"Validation chose {rival['hidden']} hidden units. At that width the mean test error is "
-        f"{_mean(rival):.2%} with sigmoid units, and {_mean(relu):.2%} with ReLU hidden units and "
+        f"{final(rival):.2%} with sigmoid units, and {final(relu):.2%} with ReLU hidden units and "
         f"{UNITS[relu['output_activation']]} outputs."
     )
 
@@ -74,45 +73,43 @@ def _optimizers(networks: Sequence[Record]) -> str:
 
 
 def _settings(candidates: Sequence[Record]) -> list[list[str]]:
-    axes = {
-        "learning_rate": "Rate",
-        "batch_size": "Batch",
-        "epochs": "Epochs",
-        "input_noise": "Input noise",
-        "weight_decay": "Weight decay",
-    }
     chosen = [candidate for candidate in candidates if candidate["chosen"]]
-    used = [axis for axis in axes if any(candidate["config"][axis] for candidate in chosen)]
-    header = ["Hidden units", "Outputs", *(axes[axis] for axis in used)]
+    used = [axis for axis in SETTINGS if any(candidate["config"][axis] for candidate in chosen)]
+    header = ["Hidden units", "Outputs", *(SETTINGS[axis] for axis in used)]
     return [[*header, "Validation error"]] + [
         [name(c), UNITS[c["output_activation"]]]
         + [f"{c['config'][axis]:g}" for axis in used]
-        + [f"{c['validation_error']:.2%}"]
+        + [f"{c['validation_error']:.3%}"]
         for c in chosen
     ]
 
 
-def _choices(selection: dict[str, Any], relu: Record) -> str:
-    errors: dict[str, list[float]] = {}
-    for candidate in selection["candidates"]:
-        if candidate["activation"] == "relu" and candidate["validation_error"] is not None:
-            errors.setdefault(candidate["output_activation"], []).append(
-                candidate["validation_error"]
-            )
-    found = " and ".join(f"{min(own):.2%} with {UNITS[out]} outputs" for out, own in errors.items())
+def _choices(candidates: Sequence[Record], relu: Record) -> str:
+    def lowest(activation: str, key: str) -> dict[Any, str]:
+        """The lowest validation error at each value of `key`, the best first."""
+        finished = [c for c in candidates if c["validation_error"] is not None]
+        errors: dict[Any, str] = {}
+        for c in sorted(finished, key=lambda c: c["validation_error"]):
+            if c["activation"] == activation:
+                errors.setdefault(c[key], f"{c['validation_error']:.3%}")
+        return errors
+
+    first, second, *_ = lowest("sigmoid", "hidden").items()
+    outputs = lowest("relu", "output_activation").items()
+    found = " and ".join(f"{error} with {UNITS[output]} outputs" for output, error in outputs)
     return (
-        f"The best sigmoid width on validation was {selection['best_width']}, so the ReLU network "
-        f"has that width. Its validation error was {found}, so its output layer is "
-        f"{UNITS[relu['output_activation']]}."
+        f"The best sigmoid width was {first[0]}, at {first[1]} against {second[1]} for "
+        f"{second[0]}, so the ReLU network has that width. Its validation error was {found}, so "
+        f"its output layer is {UNITS[relu['output_activation']]}."
     )
 
 
 def _finals(networks: Sequence[Record]) -> list[list[str]]:
     return [["Hidden units", "Train squared", "Test squared", "Train 0/1 (%)", "Test 0/1 (%)"]] + [
         [name(network)]
-        + [_with_margin(network[key], "{:.4f}".format) for key in ("train_loss", "test_loss")]
+        + [_with_margin(network[key], "{:.5f}".format) for key in ("train_loss", "test_loss")]
         + [
-            _with_margin(network[key], lambda share: f"{100 * share:.2f}")
+            _with_margin(network[key], lambda share: f"{100 * share:.3f}")
             for key in ("train_error", "test_error")
         ]
         for network in networks
@@ -120,8 +117,8 @@ def _finals(networks: Sequence[Record]) -> list[list[str]]:
 
 
 def _remarks(sigmoids: Sequence[Record], networks: Sequence[Record]) -> str:
-    falls = (np.diff([_mean(network) for network in sigmoids]) < 0).all()
-    better = sum(_mean(network) < LECUN_ERROR for network in networks)
+    falls = (np.diff([final(network) for network in sigmoids]) < 0).all()
+    better = sum(final(network) < LECUN_ERROR for network in networks)
     diverged = sum(network["diverged"] for network in networks)
     return (
         f"Among the sigmoid networks, test error {'falls' if falls else 'does not fall'} with "
@@ -129,56 +126,4 @@ def _remarks(sigmoids: Sequence[Record], networks: Sequence[Record]) -> str:
         f"units under squared loss, on all 784 pixels; that is beaten by {better or 'none'} of "
         f"these {len(networks)} networks."
         + (f" {count(diverged, 'seed')} diverged; the figures leave that out." if diverged else "")
-    )
-
-
-def _comparison(rival: Record, relu: Record) -> str:
-    return (
-        f"With {relu['hidden']} hidden units, ReLU's test error is {_mean(relu):.2%} and the "
-        f"sigmoid's {_mean(rival):.2%}. {_verdict(rival, relu)} Their squared losses on the "
-        f"training set are {_mean(relu, 'train_loss'):.4f} and {_mean(rival, 'train_loss'):.4f}. "
-        f"{_pace(rival, relu)}"
-    )
-
-
-def _verdict(rival: Record, relu: Record) -> str:
-    """The two share their seeds, hence their first weights and data order, so they pair up."""
-    paired = not (relu["diverged"] or rival["diverged"])
-    interval = paired and confidence_interval(np.subtract(relu["test_error"], rival["test_error"]))
-    if not interval:
-        return "That cannot be tested with one seed, or with seeds that diverged."
-    low, high = interval
-    better = "ReLU" if high < 0 else "the sigmoid" if low > 0 else "neither"
-    return (
-        f"Paired by seed, the difference has the 95% interval {100 * low:+.2f} to "
-        f"{100 * high:+.2f} points, so on this test set {better} is clearly better."
-    ).replace("-", "−")
-
-
-def _pace(rival: Record, relu: Record) -> str:
-    """Which is first to the higher of the two networks' training errors at half time."""
-    curves = [(n["curves"]["epochs"], n["curves"]["train_error"]["mean"]) for n in (relu, rival)]
-    level = max(errors[len(errors) // 2] for _, errors in curves)
-    ours, theirs = (at[1 + np.argmax(np.array(errors[1:]) <= level)] for at, errors in curves)
-    pace = "faster" if ours < theirs else "more slowly" if ours > theirs else "as fast"
-    return (
-        f"ReLU learns {pace}: its training error is down to {level:.2%} at epoch {ours:.1f}, and "
-        f"the sigmoid's at epoch {theirs:.1f}, under learning rates of "
-        f"{relu['config']['learning_rate']:g} and {rival['config']['learning_rate']:g}."
-    )
-
-
-def _reason(rival: Record, relu: Record) -> str:
-    ours, theirs = relu["mean_slope"], rival["mean_slope"]
-    conclusion = (
-        f"so a ReLU passes back {ours / theirs:.1f} times as much of the signal"
-        if ours > theirs
-        else "so ReLUs pass back no more of the signal on average; but what they pass reaches the "
-        "few units that respond to an image undiminished"
-    )
-    if rival["config"]["optimizer"] == "adam":
-        conclusion += ". Adam rescales each weight's step, which offsets some of the small slopes"
-    return (
-        f"In the trained networks {ours:.1%} of the hidden ReLUs are active on a training image, a "
-        f"mean slope of {ours:.3f}, against {theirs:.3f} for the sigmoids, {conclusion}."
     )

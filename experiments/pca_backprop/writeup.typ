@@ -38,15 +38,19 @@ ReLUs, so that every output starts near its class's share. From 0.5, the first s
 output so far into the flat tail that squared loss never brings its class back.
 
 *Optimisation.* Those gradients drive #data.optimizers, on mini-batches that are reshuffled every
-epoch. The learning rate rises linearly over the first 200 steps (one epoch, if that is shorter),
-holds until three quarters of the epochs have passed, and falls linearly to zero. Against overfitting, each batch
-gets fresh, nearly Gaussian input noise of the deviation below, and any weight decay spares the
-biases. There is no early stopping.
+epoch. The learning rate rises linearly over the first #data.warm_up steps (one epoch, if that is
+shorter), holds at the value below, and falls linearly to zero over the last #data.decaying of the
+epochs. Against overfitting, each batch gets fresh, nearly Gaussian input noise of the deviation
+below, and the weights, but not the biases, decay. There is no early stopping.
 
 *Selection.* The training set is split 5:1 at random within each class, into #data.split.train and
 #data.split.validation images. On that split a short list of #data.candidates ran from
-#data.choosing_seeds each, and the lowest mean validation error won. #data.choices The test set
-chooses nothing.
+#data.choosing_seeds each, and the lowest mean validation error won. #data.choices
+
+The candidates for sigmoid widths 500 and 1000 had been narrowed by a wider search, over SGD with
+momentum and AdamW, rates, weight decay and noise. That search used only the 5:1 validation split,
+and this command does not repeat it. The other widths and the ReLU network had no such search. The
+test set chooses nothing.
 
 #figure(results-table(data.settings, labels: 2), caption: [The chosen settings.])
 
@@ -55,6 +59,7 @@ chooses nothing.
 #chart("squared_loss")[
   Squared loss on the whole training and test sets, before the first step and after every half epoch,
   on a log scale. Lines are means of #data.seeds, shaded from the lowest seed to the highest.
+  Losses are measured without input noise. The learning rate decays over the last #data.decaying.
 ]
 
 = 1.3 0/1 loss
@@ -67,21 +72,25 @@ chooses nothing.
 = 1.4 Final losses
 
 #figure(results-table(data.finals), caption: [
-  After the last epoch: the mean of #data.seeds#if data.has_intervals [ ± half its 95% Student
-  $t$ interval, which covers the seeds' luck and not the test set's].
+  After the last epoch: the mean of #data.seeds#if data.has_intervals [ ± the half-width of its 95%
+  Student $t$ interval, which covers the seeds' luck and not the test set's].
 ])
 
 #data.remarks
 
 = 1.5 ReLU against the sigmoid
 
-#data.comparison
+#let found = data.comparison
+*How they compare.* #found.accuracy #found.pace #found.differences
 
-Backpropagation multiplies the error signal by each unit's slope. A sigmoid's is at most ¼ and fades
-on both sides; a ReLU's is 1 wherever the unit is active, and 0 elsewhere. #data.reason A ReLU also
-outputs exactly zero when it is off, so one image's gradient touches only the units that the image
-uses. At the output, a sigmoid can reach neither target and has almost no gradient when it is
-confidently wrong, while a ReLU meets the target 0 with any negative sum. The price is that a ReLU
-which is off for every image gets no gradient, and that unbounded outputs can need a lower rate.
+*Why.* Backpropagation multiplies the error signal by each unit's slope. A sigmoid's is at most ¼ and
+fades on both sides; a ReLU's is 1 wherever the unit is active, and 0 elsewhere. #found.slopes
+At the output, a sigmoid has almost no gradient when it is confidently wrong, while a ReLU meets the
+target 0 with any negative sum. The price is that a ReLU which is off gets no gradient at all.
 
+Slopes govern how fast a network learns more than what it can learn: with enough units, either kind
+can fit the data, and Adam's rescaling of each weight's step makes up for much of a small slope.
+#found.limit
+
+#pagebreak(weak: true)
 #answers(data.voting)

@@ -25,7 +25,7 @@ def test_a_small_run_answers_every_question_without_the_test_rows(tmp_path, monk
         return evidence.gather(train, validation, seeds)
 
     monkeypatch.setattr(part3_search, "gather", gather)
-    (grid := tmp_path / "grid.toml").write_text("hidden=8\nepochs=2\nlearning_rate=[0.001, 0.01]")
+    (grid := tmp_path / "grid.toml").write_text("hidden=8\nepochs=9\nlearning_rate=[0.001, 0.01]")
     part3_search.main(tmp_path / "run", seeds=2, rows=300, grid=str(grid))
 
     seen = np.concatenate([rows.row_hashes() for rows in given])
@@ -40,7 +40,8 @@ def test_a_small_run_answers_every_question_without_the_test_rows(tmp_path, monk
     scores = np.array(results["test"]["scores"])
     for quantile in (12.7062, 1.96):
         half = quantile * scores.std(ddof=1) / np.sqrt(2)
-        assert f"{scores.mean() - half:.2%} to {scores.mean() + half:.2%}" in pages[0]
+        low, high = np.clip([scores.mean() - half, scores.mean() + half], 0, 1)
+        assert f"{low:.2%} to {high:.2%}" in pages[0]
     text = " ".join(pages)
     assert all(f" {number}. " in text for number in range(1, 10))
     assert f"Early stopping reached {np.mean(runs['stopped_early']['scores']):.2%}" in text

@@ -1,5 +1,5 @@
-import copy
 import json
+import re
 import shutil
 import struct
 
@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from experiments.pca_backprop import __main__ as command
 from experiments.pca_backprop import experiment, networks, writeup
+from experiments.pca_backprop.comparison import compare
 from experiments.pca_backprop.figures import first_shown, squared_loss, zero_one_loss
 from experiments.pca_backprop.projection import FILES, normalise, project
 from jaxmlp import Config, DivergedError, backpropagate
@@ -19,6 +20,21 @@ ROWS, EPOCHS = 1200, 6
 
 def sgd(rate):
     return Config(learning_rate=rate, epochs=99, batch_size=10, optimizer="sgd", input_noise=0.1)
+
+
+def trained(early=0.09, **changes):
+    """A made-up network of results.json, whose training error is `early` after one epoch."""
+    return {
+        "hidden": 30,
+        "output_activation": "sigmoid",
+        "config": vars(sgd(0.3)),
+        "diverged": 0,
+        "mean_slope": 0.1,
+        "train_error": [0.01],
+        "test_error": [0.02, 0.03, 0.04],
+        "test_loss": [0.01],
+        "curves": {"epochs": [0, 0.5, 1], "train_error": {"mean": [0.9, 0.2, early]}},
+    } | changes
 
 
 @pytest.fixture(scope="module")
@@ -106,14 +122,15 @@ def test_six_networks_fit_four_pages_made_from_results_alone(results, tmp_path):
         "2.2 With",
     ):
         assert heading in text
-    assert "its output layer is ReLU" in text
+    assert "best sigmoid width was 30," in text and "its output layer is ReLU" in text
+    assert "narrowed by a wider search" in text
     assert f"{np.mean(rest[-1]['test_error']):.2%}" in text
 
 
 def test_every_panel_is_labelled_and_starts_where_it_should(results):
-    trained = results["networks"]
-    for chart, start in ((squared_loss(trained), 0), (zero_one_loss(trained), EPOCHS * 2 / 3)):
-        assert len(chart.axes) == len(trained)
+    finals = results["networks"]
+    for chart, start in ((squared_loss(finals), 0), (zero_one_loss(finals), EPOCHS * 2 / 3)):
+        assert len(chart.axes) == len(finals)
         for axes in chart.axes:
             assert axes.get_title() and axes.get_xlabel() and axes.get_ylabel()
             assert [line.get_xdata()[0] for line in axes.get_lines()] == [start, start]
@@ -139,15 +156,24 @@ def test_the_0_1_plot_starts_below_7_percent_or_two_thirds_in(test, first):
         ([0.021, 0.028, 0.040], "neither is clearly"),
     ],
 )
-def test_the_comparison_follows_the_numbers(results, errors, verdict):
-    rival, relu = copy.deepcopy(results["networks"][1:])
-    rival["test_error"], relu["test_error"] = [0.02, 0.03, 0.04], errors
-    assert verdict in writeup._comparison(rival, relu)
-    for network, pace in ((relu, "faster"), (rival, "more slowly")):
-        for other in (rival, relu):
-            halvings = np.arange(2 * EPOCHS + 1) * (2 if other is network else 1)
-            other["curves"]["train_error"]["mean"] = 0.5**halvings
-        assert f"ReLU learns {pace}" in writeup._comparison(rival, relu)
+def test_the_comparison_follows_the_numbers(errors, verdict):
+    assert verdict in compare(trained(test_error=errors), trained())["accuracy"]
+
+
+def test_a_quick_start_is_told_apart_from_a_close_fit():
+    quick, close = trained(early=0.04, train_error=[0.003]), trained(train_error=[0.001])
+    assert re.search("starts faster.* 4.00%.* a looser fit", compare(quick, close)["pace"])
+    assert re.search("starts no faster.* a closer fit", compare(close, quick)["pace"])
+    assert "fits its quicker start" in compare(quick | {"mean_slope": 0.2}, close)["slopes"]
+    assert "no quicker start" in compare(close | {"mean_slope": 0.2}, quick)["slopes"]
+    assert "generalisation" in compare(quick, close)["limit"]
+    assert "generalisation" not in compare(quick, trained(train_error=[0.02]))["limit"]
+
+
+def test_the_comparison_names_what_else_differs():
+    assert "nothing but" in compare(trained(), trained())["differences"]
+    other = trained(output_activation="relu", config=vars(sgd(0.01)))
+    assert compare(other, trained())["differences"].endswith("ReLU outputs; rate 0.01 against 0.3.")
 
 
 def test_a_width_whose_candidates_all_diverge_is_an_answer_not_a_winner(monkeypatch):
