@@ -15,6 +15,7 @@ ACTIVATION_NAMES = ("sigmoid", "tanh", "relu", "leaky_relu", "gelu")
 OPTIMIZERS = ("adam", "sgd")
 SCHEDULES = ("linear", "cosine", "constant")
 LARGEST_GRID = 100_000
+LARGEST_COUNT = 1_000_000  # of epochs, or of a layer's units
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ AXES = tuple(field.name for field in fields(Config))
 
 
 def grid(**axes: Any) -> list[Config]:
-    """Every combination of the axes' values. A list gives several values, anything else one.
+    """Every combination of the axes' values. Each axis is one value or a list of them.
 
     >>> [c.hidden for c in grid(hidden=[64, (128, 128)], activation="tanh")]
     [(64,), (128, 128)]
@@ -105,6 +106,7 @@ def whole_number(name: str, value: Any, least: int = 1) -> int:
 def _listed(name: str, given: Any) -> Iterable[Any]:
     if isinstance(given, str):
         return given.split(",")
+    given = given.tolist() if hasattr(given, "tolist") else given  # a 0-d array does not iterate
     one_network = name == "hidden" and isinstance(given, tuple) and _flat(given)
     return given if isinstance(given, Iterable) and not one_network else [given]
 
@@ -139,7 +141,13 @@ def _widths(name: str, value: Any) -> tuple[int, ...]:
     if isinstance(value, str):
         value = [] if value.strip().lower() == "none" else value.lower().split("x")
     widths = value if isinstance(value, Iterable) else [value]
-    return tuple(whole_number(f"Each width in {name}", width) for width in widths)
+    return tuple(_count(f"Each width in {name}", width) for width in widths)
+
+
+def _count(name: str, value: Any) -> int:
+    if (count := whole_number(name, value)) > LARGEST_COUNT:
+        raise InputError(f"{name} must be at most {LARGEST_COUNT:,}, not {value!r}.")
+    return count
 
 
 def _among(choices: tuple[str, ...]) -> Callable[[str, Any], str]:
@@ -151,12 +159,10 @@ def _among(choices: tuple[str, ...]) -> Callable[[str, Any], str]:
     return parse
 
 
-def _count_or(**words: str | None) -> Callable[[str, Any], int | str | None]:
+def _count_or(count: Callable[[str, Any], int], **words: str | None) -> Callable[[str, Any], Any]:
     def parse(name: str, value: Any) -> int | str | None:
         word = str(value).strip().lower()
-        return (
-            None if value is None else words[word] if word in words else whole_number(name, value)
-        )
+        return None if value is None else words[word] if word in words else count(name, value)
 
     return parse
 
@@ -165,8 +171,8 @@ _PARSERS: dict[str, Callable[[str, Any], Any]] = {
     "hidden": _widths,
     "activation": _among(ACTIVATION_NAMES),
     "learning_rate": _positive,
-    "epochs": _count_or(auto=None),
-    "batch_size": _count_or(auto=None, full="full"),
+    "epochs": _count_or(_count, auto=None),
+    "batch_size": _count_or(whole_number, auto=None, full="full"),
     "optimizer": _among(OPTIMIZERS),
     "momentum": _fraction,
     "schedule": _among(SCHEDULES),
@@ -174,5 +180,5 @@ _PARSERS: dict[str, Callable[[str, Any], Any]] = {
     "dropout": _fraction,
     "input_noise": _non_negative,
     "label_smoothing": _fraction,
-    "patience": _count_or(none=None),
+    "patience": _count_or(whole_number, none=None),
 }

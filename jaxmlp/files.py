@@ -14,7 +14,7 @@ PARTIAL = ".partial"
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace `path` with `data`, or leave it as it was."""
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    partial = path.parent / f".{uuid.uuid4().hex}{PARTIAL}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -111,8 +111,8 @@ def majority_vote_error(
 
     if ties not in TIE_RULES:
         raise unknown("tie rule", ties, TIE_RULES)
-    if voters < 1 or not 0 <= error <= 1:
-        raise InputError(f"Need at least 1 voter and an error in [0, 1], not {voters}, {error}.")
+    if voters < 1 or voters % 1 or not 0 <= error <= 1:
+        raise InputError(f"Need 1, 2, ... voters and an error in [0, 1], not {voters}, {error}.")
     most, at_least_half = bdtrc([voters // 2, (voters - 1) // 2], voters, error)
     return float(most + TIE_RULES[ties] * (at_least_half - most))
 

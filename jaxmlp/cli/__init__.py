@@ -46,7 +46,7 @@ def _options(
 def run_app(command: Callable[[], object]) -> None:
     """Call a command, and turn the errors meant for users into a message and an exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not write σ
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         command()
     except (InputError, DivergedError) as error:

@@ -53,11 +53,15 @@ def fit(
     >>> model.predict([[0.7]]).round(1)
     array([0.5])
     """
+    if not isinstance(config, Config | None):
+        raise InputError(f"config must be one Config, not a {type(config).__name__}.")
+    if not isinstance(monitor, Mapping | None):
+        raise InputError('monitor must name its sets of rows, as in {"test": (x, y)}.')
     rows = as_dataset(data, task=task)
     config = suited(config or Config(), len(rows.present()))
     require_suitable([config], rows)
-    if evaluate_every is not None and not evaluate_every > 0:
-        raise InputError(f"evaluate_every must be above 0, not {evaluate_every!r}.")
+    if evaluate_every is not None and not 0 < evaluate_every < np.inf:
+        raise InputError(f"evaluate_every must be a number above 0, not {evaluate_every!r}.")
     if config.patience and evaluate_every not in (None, 1):
         raise InputError("Early stopping evaluates every epoch, so evaluate_every must be 1.")
     if "stopping" in (monitor or {}):
@@ -105,4 +109,4 @@ def fit_with(
 
 def require_suitable(configs: Iterable[Config], rows: Dataset) -> None:
     if rows.task == "regression" and any(config.label_smoothing for config in configs):
-        raise InputError("label_smoothing is for classification, and this task is regression.")
+        raise InputError("label_smoothing is for classification. Set it to 0 for regression.")

@@ -21,16 +21,25 @@ class Loss(NamedTuple):
     slope: Callable[[Array, Array], Array] | None = None
 
 
-# The slope reduces to softmax − target because each row's targets sum to 1.
-CROSS_ENTROPY = Loss(
-    lambda scores, targets: -(targets * jax.nn.log_softmax(scores, axis=0)).sum(axis=0),
-    lambda scores, targets: jax.nn.softmax(scores, axis=0) - targets,
-)
+def _cross_entropy(scores: Array, targets: Array) -> Array:
+    return -(targets * jax.nn.log_softmax(scores, axis=0)).sum(axis=0)
 
-SQUARED = Loss(
-    lambda scores, targets: ((scores - targets) ** 2).sum(axis=0),
-    lambda scores, targets: 2 * (scores - targets),
-)
+
+def _cross_entropy_slope(scores: Array, targets: Array) -> Array:
+    return jax.nn.softmax(scores, axis=0) - targets  # because each row's targets sum to 1
+
+
+def _squared(scores: Array, targets: Array) -> Array:
+    return ((scores - targets) ** 2).sum(axis=0)
+
+
+def _squared_slope(scores: Array, targets: Array) -> Array:
+    return 2 * (scores - targets)
+
+
+# Not lambdas: a Dask worker would get new ones with every pack, and compile each pack anew.
+CROSS_ENTROPY = Loss(_cross_entropy, _cross_entropy_slope)
+SQUARED = Loss(_squared, _squared_slope)
 
 
 @cache  # one object per name, so that compiled programs are reused

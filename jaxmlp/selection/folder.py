@@ -27,10 +27,10 @@ def digest(content: Any) -> str:
 @contextmanager
 def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
     """Hold `folder` for the run that `identity` describes."""
-    _refuse_other_run(folder, identity)  # first, so that a folder that is refused stays untouched
-    lock = filelock.FileLock(folder / ".lock", blocking=False)
     try:
+        _refuse_other_run(folder, identity)  # first, so that a refused folder stays untouched
         folder.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(folder / ".lock", blocking=False)
         lock.acquire()
     except filelock.Timeout:
         raise InputError(
@@ -53,7 +53,7 @@ def _occupied(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
             for leftover in place.glob(f".{'?' * 32}{PARTIAL}"):
                 leftover.unlink()
         yield
-    finally:
+    except Exception:
         # A run that was refused before it trained anything must not keep the folder from another.
         if (
             not any((folder / name).exists() for name in WRITTEN if name != PACKS)
@@ -61,6 +61,7 @@ def _occupied(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
         ):
             shutil.rmtree(folder / PACKS, ignore_errors=True)
             (folder / IDENTITY).unlink(missing_ok=True)
+        raise
 
 
 def _refuse_other_run(folder: Path, identity: dict[str, Any]) -> None:

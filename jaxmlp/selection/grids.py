@@ -54,7 +54,7 @@ def default_axes(data: Dataset, rows: int) -> dict[str, Any]:
 
 def named_axes(name: str | PathLike[str]) -> dict[str, Any]:
     """The axes of "thorough", or of a TOML file."""
-    return dict(THOROUGH) if name == "thorough" else read_axes(Path(name))
+    return dict(THOROUGH) if name == "thorough" else read_axes(Path(name).expanduser())
 
 
 def resolve(given: Grid, data: Dataset, rows: int) -> list[Config]:
@@ -62,10 +62,10 @@ def resolve(given: Grid, data: Dataset, rows: int) -> list[Config]:
 
     Patience alone adds early stopping to the default grid; any other axis replaces that grid.
     """
-    if given is None or (isinstance(given, Mapping) and set(given) <= {"patience"}):
-        given = default_axes(data, rows) | dict(given or {})
     if isinstance(given, str | PathLike):
         given = named_axes(given)
+    if given is None or (isinstance(given, Mapping) and set(given) <= {"patience"}):
+        given = default_axes(data, rows) | dict(given or {})
     if isinstance(given, Mapping):
         given = grid(**given)
     configs = list(given) if isinstance(given, Iterable) else [given]

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from jaxmlp.config import Config
+from jaxmlp.config import Config, whole_number
 from jaxmlp.data import Splits, read
 from jaxmlp.models.baselines import score_baselines
 from jaxmlp.models.ensemble import load
@@ -44,10 +44,12 @@ def run(
 
     The other arguments are as in `search`.
     """
+    seed = whole_number("seed", seed, least=0)
     splits = data if isinstance(data, Splits) else read(data, seed=seed)
     question = pose(splits.train, splits.validation, grid, metric, seeds, seed, race)
     identity = _identity(question, splits, seed)
-    folder = Path("runs", f"{splits.name}-{digest(identity)[:8]}") if out is None else Path(out)
+    default = Path("runs", f"{splits.name}-{digest(identity)[:8]}")
+    folder = default if out is None else Path(out).expanduser()
     say = announce if progress else lambda message: None
 
     with claimed(folder, identity):
@@ -80,7 +82,7 @@ def _identity(question: Question, splits: Splits, seed: int) -> dict[str, Any]:
         "grid": digest([vars(config) for config in sorted(question.configs, key=Config.order)]),
         "metric": question.metric.name,
         "seeds": question.seeds,
-        "seed": int(seed),
+        "seed": seed,
         "race": question.race,
     }
 

@@ -143,7 +143,7 @@ def _try_all(question: Question, trainer: Trainer) -> tuple[list[Trial], Encodin
         full = trial_of(config, parameters, outcomes[config], seeds)
         if config not in stopped or full.mean is None:
             return full
-        reached = {"epochs": full.curves["epochs"][-1], "mean": full.mean}
+        reached = {"epochs": float(outcomes[config].epochs[-1]), "mean": full.mean}
         return replace(
             full,
             scores=[None] * seeds,
@@ -153,9 +153,8 @@ def _try_all(question: Question, trainer: Trainer) -> tuple[list[Trial], Encodin
             stopped=reached,
         )
 
-    return with_ties([trial(config) for config in configs], question.metric), corpus.folds[
-        0
-    ].encoding
+    trials = with_ties([trial(config) for config in configs], question.metric)
+    return trials, corpus.folds[0].encoding
 
 
 def _describe_data(question: Question, encoding: Encoding) -> dict[str, Any]:

@@ -43,7 +43,7 @@ def trial_of(config: Config, parameters: int, outcome: "Outcome", seeds: int) ->
         None if diverged else confidence_interval(scores),
         None if diverged else confidence_interval(scores, method="normal"),
         diverged,
-        _curves(outcome, seeds),
+        _curves(_until_last_stop(outcome) if config.patience else outcome, seeds),
     )
 
 
@@ -80,6 +80,12 @@ def with_ties(trials: Sequence[Trial], metric: Metric) -> list[Trial]:
     marks = tied_with_best(scores if metric.higher_is_better else -scores)
     tied = {trial.config for trial, mark in zip(finished, marks, strict=True) if mark}
     return [replace(trial, tied_with_best=trial.config in tied) for trial in trials]
+
+
+def _until_last_stop(outcome: "Outcome") -> "Outcome":
+    """Without the epochs that early stopping let no seed reach."""
+    reached = 1 + np.isfinite(outcome.readings).any(axis=(0, 2, 3)).nonzero()[0].max(initial=0)
+    return replace(outcome, epochs=outcome.epochs[:reached], readings=outcome.readings[:, :reached])
 
 
 def _curves(outcome: "Outcome", seeds: int) -> dict[str, Any]:

@@ -21,7 +21,8 @@ def settings_of(pack: Pack) -> Settings:
         values = [getattr(config, name) for config in pack.configs]
         if name == "activation":
             return np.array([pack.program.activations.index(value) for value in values], np.int32)
-        return np.array([value or 0 for value in values], np.float32)
+        with np.errstate(over="ignore"):  # a rate beyond float32 just diverges
+            return np.array([value or 0 for value in values], np.float32)
 
     return Settings(*map(column, Settings._fields))
 

@@ -1,9 +1,11 @@
 """JAX's persistent compilation cache, switched on only while jaxmlp compiles."""
 
 import os
+import re
 import threading
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ import platformdirs
 from jax.experimental.compilation_cache import compilation_cache
 
 _in_use = threading.Lock()
+JAX_COMPLAINT = r"Error \w+ persistent compilation cache entry"
 
 
 @contextmanager
@@ -32,10 +35,29 @@ def compilation_cached() -> Iterator[None]:
     theirs = {name: jax.config.values[name] for name in ours}
     _configure(ours)
     try:
-        yield
+        with _emptied_if_damaged(folder):
+            yield
     finally:
         _configure(theirs)
         _in_use.release()
+
+
+@contextmanager
+def _emptied_if_damaged(folder: Path) -> Iterator[None]:
+    """JAX never replaces an entry that a kill or a full disk cut short, and warns of it forever."""
+    show = warnings.showwarning
+
+    def heed(message: Any, *rest: Any, **options: Any) -> None:
+        if not re.match(JAX_COMPLAINT, str(message)):
+            return show(message, *rest, **options)
+        for entry in folder.glob("*-cache"):
+            with suppress(OSError):
+                entry.unlink()
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("always", JAX_COMPLAINT)
+        warnings.showwarning = heed
+        yield
 
 
 def _configure(settings: dict[str, Any]) -> None:

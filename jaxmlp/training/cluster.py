@@ -1,13 +1,14 @@
 """The executor for Dask distributed. Workers get the data once and need no shared disk."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 from distributed import Client, KilledWorker, as_completed, get_worker
-from distributed.comm.core import CommClosedError
+from distributed.client import ClosedClientError
 
 from jaxmlp.errors import InputError
 from jaxmlp.training.corpus import Corpus
@@ -18,17 +19,18 @@ from jaxmlp.training.pack import Pack
 from jaxmlp.training.store import LAYOUT, Arrays, Store
 
 CONNECT_SECONDS = 4
+MOST_SENDINGS = 3
 
 
 @contextmanager
 def connected(scheduler: Any, announce: Callable[[str], None]) -> Iterator["ClusterExecutor"]:
-    """An executor on a scheduler's address, or on the caller's client, which stays open."""
+    """An executor on an address or a cluster, or on the caller's client, which stays open."""
     try:
-        own = isinstance(scheduler, str)
+        own = not isinstance(scheduler, Client)
         client = (
             Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False) if own else scheduler
         )
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from error
     try:
         if not client.nthreads():
@@ -37,7 +39,17 @@ def connected(scheduler: Any, announce: Callable[[str], None]) -> Iterator["Clus
         yield ClusterExecutor(client)
     finally:
         if own:
-            client.close()
+            _close_quietly(client)
+
+
+def _close_quietly(client: Client) -> None:
+    """Closed while it looks for a lost scheduler, a client logs a traceback."""
+    logger = logging.getLogger("distributed.client")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        client.close()
+    finally:
+        logger.disabled = was_disabled
 
 
 class ClusterExecutor:
@@ -63,6 +75,28 @@ class ClusterExecutor:
         store: Store | None,
         report: Callable[[float], None],
     ) -> Finished:
+        waiting = dict.fromkeys(packs)
+        # Dask drops idle workers' copies of the data, so one death can take the last. Send another.
+        for _ in range(MOST_SENDINGS):
+            try:
+                with closing(self._arrivals(list(waiting), corpus)) as arrivals:
+                    for pack, result in arrivals:
+                        if store:
+                            store.save(pack, "finished", result)
+                        del waiting[pack]
+                        report(pack.work)
+                        yield pack, result
+                return
+            except (CancelledError, KilledWorker, ClosedClientError, OSError) as error:
+                cause = type(error).__name__
+                if not isinstance(error, CancelledError) or self.client.status != "running":
+                    break
+        raise InputError(
+            f"The cluster lost its scheduler or its workers ({cause}). "
+            "Finished packs are kept: run the same command again to continue."
+        )
+
+    def _arrivals(self, packs: Sequence[Pack], corpus: Corpus) -> Finished:
         tasks: dict[Any, Pack] = {}
         try:
             [sent] = self.client.scatter([corpus], broadcast=True, hash=False)
@@ -70,16 +104,8 @@ class ClusterExecutor:
                 tasks[self.client.submit(_work, pack, sent, pure=False, priority=-rank)] = pack
             for task in as_completed(list(tasks), loop=self.client.loop):
                 (result, worker), pack = task.result(), tasks.pop(task)
-                if store:
-                    store.save(pack, "finished", result)
                 self.packs_run[worker] += 1
-                report(pack.work)
                 yield pack, result
-        except (CancelledError, KilledWorker, CommClosedError) as error:
-            raise InputError(
-                f"The cluster lost its scheduler or its workers ({type(error).__name__}). "
-                "Finished packs are kept: run the same command again to continue."
-            ) from error
         finally:
             for task in tasks:
                 task.release()

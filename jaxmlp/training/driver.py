@@ -68,17 +68,18 @@ def train_pack(
         report(pack.step_work * sum(leg.stop - leg.start for leg in legs[: at.legs_done]))
 
     advance, deal = _bound_loop(pack, corpus, device), dealer(pack, corpus)
-    batches, saved_at = deal(legs[at.legs_done]), time.monotonic()
+    dealt, saved_at = None, time.monotonic()
     while True:
         leg = legs[at.legs_done]
         if leg.forks:
             at.fork = jax.tree.map(np.array, at.state)
-        sums = None
-        if not _all_stopped(pack, at.state):
-            at.state, sums = advance(jax.device_put(at.state, device), leg, batches)
         at.legs_done += 1
-        batches = deal(legs[at.legs_done]) if leg is not legs[-1] else batches  # the device is busy
-        if sums is not None:
+        if _all_stopped(pack, at.state):
+            dealt = None
+        else:
+            batches = deal(leg) if dealt is None else dealt
+            at.state, sums = advance(jax.device_put(at.state, device), leg, batches)
+            dealt = None if leg is legs[-1] else deal(legs[at.legs_done])  # the device is busy
             _record(pack, leg, np.asarray(sums), at.result)
         report(pack.step_work * (leg.stop - leg.start))
 

@@ -4,7 +4,8 @@ import queue
 import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
+from contextlib import suppress
 from typing import Any, Protocol
 
 import jax
@@ -65,14 +66,20 @@ class LocalExecutor:
             return pack, result, device
 
         pool = ThreadPoolExecutor(free.qsize())
+        futures: list[Future] = []
         try:
-            for future in as_completed([pool.submit(work, pack) for pack in packs]):
+            futures.extend(pool.submit(work, pack) for pack in packs)
+            for future in as_completed(futures):
                 pack, result, device = future.result()
                 self.packs_run[f"{device.platform}:{device.id}"] += 1
                 yield pack, result
         finally:  # also on Ctrl-C or a failure: running packs checkpoint and give up
             stop.set()
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait=False, cancel_futures=True)
+            while running := [future for future in futures if not future.done()]:
+                with suppress(KeyboardInterrupt):  # they must not outlive our hold on the folder
+                    wait(running)
+            pool.shutdown()
 
     def _seats(self, pack_bytes: int) -> list[Any]:
         """A device for each thread, and no more threads than memory has room for."""

@@ -25,6 +25,7 @@ from jaxmlp.training.replicas import Replica
 from jaxmlp.training.store import Arrays, Store
 
 MODEL_COPIES = 4  # a final model's weights: in packs, stacked, on the device, and as a file's bytes
+READING_BYTES = 3 * 24  # three sets' loss and error, in up to three copies
 
 
 @dataclass
@@ -50,6 +51,7 @@ class Trainer:
         """Every configuration on every seed and fold. Replicas are ordered by fold, then seed."""
         _refuse_oversized_model(corpus, configs, len(seeds))
         replicas = [Replica(fold, self.seed, n) for fold in range(len(corpus.folds)) for n in seeds]
+        _refuse_oversized_curves(configs, len(replicas))
         packs = self._plan(corpus, configs, replicas, evaluate_every)
         saved = ((pack, self.store.load(pack, "finished")) for pack in packs) if self.store else ()
         finished = {pack: result for pack, result in saved if result}
@@ -130,6 +132,16 @@ def _refuse_oversized_model(corpus: Corpus, configs: Sequence[Config], seeds: in
     largest, available = max(configs, key=needed), usable_memory()
     if needed(largest) > available:
         raise too_large(largest, needed(largest), available)
+
+
+def _refuse_oversized_curves(configs: Sequence[Config], replicas: int) -> None:
+    """Early stopping keeps room for a reading in every epoch, however soon it stops."""
+    epochs = [config.epochs or 0 for config in configs if config.patience]
+    if epochs and (needed := READING_BYTES * replicas * sum(epochs)) > usable_memory():
+        raise InputError(
+            f"With patience, the learning curves of up to {max(epochs):,} epochs need about "
+            f"{needed / 1e9:,.1f} GB of memory, which is more than is free. Use fewer epochs."
+        )
 
 
 def _by_configuration(finished: dict[Pack, Arrays], corpus: Corpus) -> dict[Config, Outcome]:

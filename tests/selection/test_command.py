@@ -64,6 +64,8 @@ def test_a_search_prints_and_keeps_its_results(command, blobs_file, tmp_path):
         ("--race --seeds 1", "at least 2 seeds"),
         ("--hidden 999999x999999", "GB of memory"),
         ("--hiden 8", "--hidden"),
+        ("--epochs 1000000 --patience 3 --seeds 100000 --hidden 1", "Use fewer epochs"),
+        ("--out " + "long" * 100, "File name too long"),
     ],
 )
 def test_a_bad_option_exits_2_with_the_cause(command, blobs_file, options, cause, tmp_path):

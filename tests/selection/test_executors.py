@@ -1,3 +1,4 @@
+import pickle
 import signal
 import socket
 import subprocess
@@ -6,7 +7,8 @@ import time
 
 import pytest
 
-from jaxmlp import InputError
+from jaxmlp import InputError, Network
+from jaxmlp.nets.losses import CROSS_ENTROPY, SQUARED
 from jaxmlp.training.store import Store
 
 
@@ -84,6 +86,29 @@ def test_a_cluster_agrees_with_this_machine_though_a_worker_dies(
     result = run(tmp_path / "killed", scheduler=client)
     assert len(result.run["packs_run"]) == 1
     assert_same_run(result, reference, tolerance=1e-5)
+
+    # What Dask does when the one worker that still holds the data dies.
+    scatter, sendings = client.scatter, []
+
+    def scatter_and_remember(*arguments, **options):
+        sendings.append(scatter(*arguments, **options))
+        return sendings[-1]
+
+    def submit_and_lose_the_data(*arguments, **options):
+        if len(sendings) == 1:
+            client.cancel(sendings[0])
+        return submit(*arguments, **options)
+
+    monkeypatch.setattr(client, "scatter", scatter_and_remember)
+    monkeypatch.setattr(client, "submit", submit_and_lose_the_data)
+    assert_same_run(run(tmp_path / "lost", scheduler=client), reference, tolerance=1e-5)
+    assert len(sendings) == 3  # twice for the search, and once for the refit
+
+
+def test_a_programs_functions_reach_a_worker_as_themselves():
+    """Copies would be new keys to its cache, and it would compile every pack anew."""
+    functions = Network(), CROSS_ENTROPY, SQUARED
+    assert pickle.loads(pickle.dumps(functions)) == functions
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(run, monkeypatch, tmp_path):

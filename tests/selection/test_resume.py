@@ -4,15 +4,17 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import filelock
+import jax
 import numpy as np
 import pytest
 
 import jaxmlp
 from jaxmlp import InputError
-from jaxmlp.training import driver, packing
+from jaxmlp.training import driver, executors, packing
 from jaxmlp.training.store import Store
 
 
@@ -78,6 +80,32 @@ def test_finished_packs_are_kept_even_on_other_hardware(
     result = run(tmp_path)
     assert result.run["packs_run"] == {}
     assert_same_run(result, reference)
+
+
+def test_ctrl_c_twice_leaves_a_run_that_continues(
+    run, reference, assert_same_run, monkeypatch, tmp_path
+):
+    train_pack, first = executors.train_pack, threading.Lock()
+
+    def compile_slowly(pack, corpus, device, supervision):
+        if first.acquire(blocking=False):
+            time.sleep(0.1)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            while not supervision.should_stop():
+                time.sleep(0.01)
+            time.sleep(0.1)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.1)
+        return train_pack(pack, corpus, device, supervision)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(executors.LocalExecutor, "_seats", lambda *_: jax.local_devices()[:1])
+        patch.setattr(executors, "train_pack", compile_slowly)
+        with pytest.raises(KeyboardInterrupt):
+            run(tmp_path)
+    assert (tmp_path / "run.json").exists()
+    assert list(tmp_path.glob("packs/*.checkpoint"))
+    assert_same_run(run(tmp_path), reference)
 
 
 def test_a_finished_run_is_reloaded_untouched(run, reference, assert_same_run, monkeypatch):

@@ -10,8 +10,10 @@ import jaxmlp
 from jaxmlp import Config, DivergedError, InputError
 from jaxmlp.data import as_dataset, folds
 from jaxmlp.metrics import METRICS
+from jaxmlp.selection.grids import resolve
 from jaxmlp.selection.trials import ranking
 from jaxmlp.training.corpus import corpus_to_rank
+from jaxmlp.training.replicas import Replica
 
 
 def scores_by_config(result):
@@ -103,6 +105,36 @@ def test_small_data_is_cross_validated_in_the_users_units(make_blobs):
     assert (result.data["folds"], result.data["rows"]["validation"]) == (5, 0)
     assert 1 < result.configurations[0].mean < 0.2 * y.std()
     assert result.ensemble.predict(x) == pytest.approx(y, abs=400)
+
+
+def test_epochs_that_no_seed_reaches_cost_nothing(make_blobs, monkeypatch):
+    shuffled, batches = set(), Replica.batches
+    monkeypatch.setattr(Replica, "batches", lambda *a: shuffled.add(a[1]) or batches(*a))
+    config = Config(8, learning_rate=0.1, epochs=2000, patience=2)
+    result = jaxmlp.search(make_blobs(150), config, seeds=2, progress=False)
+    curves = result.configurations[0].curves
+    assert 2 < len(curves["epochs"]) == len(curves["train"]["loss"]["mean"]) < 100
+    assert None not in curves["train"]["loss"]["mean"]
+    assert max(shuffled) < 200
+
+
+def test_patience_alone_keeps_the_default_grid_from_a_file_too(make_blobs, tmp_path):
+    rows, file = as_dataset(make_blobs(50)), tmp_path / "grid.toml"
+    file.write_text("patience = 3")
+    assert resolve(file, rows, 40) == [replace(c, patience=3) for c in resolve(None, rows, 40)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"config": {"hidden": 4}}, "one Config"),
+        ({"monitor": (1, 2)}, "must name its sets"),
+        ({"evaluate_every": np.inf}, "above 0"),
+    ],
+)
+def test_fit_names_a_misused_argument(make_blobs, arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        jaxmlp.fit(make_blobs(50), **arguments)
 
 
 def test_each_fold_is_encoded_and_stopped_by_its_own_training_rows(make_blobs):
