@@ -70,7 +70,7 @@ def test_idx2_double_declares_bytes(tmp_path):
         (b"\0\0\x08\x02\0\0", "inside its header"),
         (struct.pack(">II", 0x801, 5) + b"123", "truncated.*5 bytes, but 3"),
         (struct.pack(">II", 0x801, 2) + b"123", "longer"),
-        (gzip.compress(bytes(99))[:-6], "truncated"),
+        (gzip.compress(bytes(99), mtime=0)[:-6], "truncated"),
     ],
 )
 def test_damaged_files(write, content, cause):
