@@ -106,12 +106,21 @@ def _from_pair(data: Any, task: Task | None, like: "Dataset | Encoding | None") 
     values = plain_values(values)
     if values.dtype.kind == "f" and np.isinf(values).any():
         raise InputError(f"y is infinite in row {np.isinf(values).argmax() + 1}.")
-    task = task or ("classification" if is_one_hot(y) else infer_task(values)[0])
+    task = task_of(y, task) or infer_task(values)[0]
     known = like.classes if like is not None else None
     y_typed, classes = type_target(values, task, known or ())
     name = y.columns[0] if is_frame(y) and y.shape[1] == 1 else getattr(y, "name", None)
     target = like.target if like is not None else name if isinstance(name, str) else "y"
     return Dataset(features, y_typed, classes, target, times=times, images=images, schema=schema)
+
+
+def task_of(y: Any, asked: Task | None) -> Task | None:
+    """The task asked for, or the one that a one-hot target implies."""
+    if not is_one_hot(y):
+        return asked
+    if asked == "regression":
+        raise InputError("y is one-hot, so it holds classes; regression needs one number a row.")
+    return "classification"
 
 
 def is_one_hot(y: Any) -> bool:

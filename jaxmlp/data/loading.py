@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jaxmlp.data import idx
-from jaxmlp.data.arrays import as_dataset, as_target, is_one_hot, plain_values
+from jaxmlp.data.arrays import as_dataset, as_target, is_one_hot, plain_values, task_of
 from jaxmlp.data.dataset import Dataset, Task
 from jaxmlp.data.matrix import as_array, holds_text
 from jaxmlp.data.schema import Conventions
@@ -110,6 +110,7 @@ def _load_arrays(
     if missing.any() and x.shape[:1] == missing.shape:
         x, values = x[~missing], values[~missing]
         notes.append(f"Left out {missing.sum():,} rows with no target.")
+    task_of(y, options.task if like is None else like.task)
     if like is not None:
         return as_dataset((x, values), like=like), notes
     if options.task:

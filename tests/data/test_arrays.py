@@ -115,3 +115,10 @@ def test_masked_values_are_missing():
     y = np.ma.masked_equal([-9, *np.arange(14) / 3], -9)
     train = read((x, y), test=(x, y)).train
     assert (len(train), np.isnan(train.x).sum()) == (14, 5)
+
+
+@pytest.mark.parametrize("reader", [read, as_dataset])
+def test_one_hot_labels_are_not_regressed_on(reader):
+    x, y = np.arange(60.0).reshape(30, 2), np.eye(3)[np.arange(30) % 3]
+    with pytest.raises(InputError, match="one-hot"):
+        reader((x, y), task="regression")

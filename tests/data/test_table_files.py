@@ -195,3 +195,8 @@ def test_thousands_typed_as_text_in_a_sheet(tmp_path):
     frame = pd.DataFrame({"a": ["1.125", "2.375"] * 10, "b": ["2,5", "3,75"] * 10, "y": range(20)})
     frame.to_excel(tmp_path / "a.xlsx", index=False)
     assert whole(tmp_path / "a.xlsx").x.iloc[0].tolist() == [1125, 2.5]
+
+
+def test_a_footnotes_comma_does_not_make_decimal_commas_the_separator(write):
+    rows = "".join(f"{n * 7 % 31},25;{n % 2}\n" for n in range(30))
+    assert result(write(rows + "\nSource: a survey, 2020\n")) == result(write(rows, "plain.csv"))

@@ -128,7 +128,7 @@ def _separator(lines: list[str], decimal: str | None) -> str:
         return round(found / len(lines))
 
     rivals = [separator for separator, score in scores.items() if score >= 0.9 * best]
-    return min(rivals, key=lambda separator: (scores[separator] < 1, leftovers(separator)))
+    return min(rivals, key=lambda separator: (leftovers(separator), scores[separator] < 1))
 
 
 def _split(content: bytes, encoding: str, separator: str) -> tuple[list[Any], np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jaxmlp.data.arrays import as_target, is_one_hot
+from jaxmlp.data.arrays import as_target, task_of
 from jaxmlp.data.dataset import Dataset
 from jaxmlp.data.loading import Options
 from jaxmlp.data.notes import count, listing
@@ -117,7 +117,7 @@ def _open(source: Any, options: Options) -> tuple[Table, str, Options]:
     table.columns[name] = column
     if table.find(options.target or name, "target") != name:
         raise InputError(f"The target of an (x, y) pair is y, not {options.target!r}.")
-    task = options.task or ("classification" if is_one_hot(y) else None)
+    task = task_of(y, options.task)
     return table, name, replace(options, target=name, task=task)
 
 
