@@ -51,3 +51,13 @@ def test_the_ensemble_is_scored_apart_from_its_members():
     y = np.linspace(0, 1, 30)
     result = evaluate(np.stack([y + 1, y - 1]), Dataset(y[:, None], y, None), METRICS["rmse"])
     assert (result.mean, result.ensemble) == pytest.approx((1, 0))
+
+
+def test_errors_that_drift_over_time_widen_the_interval():
+    y = np.zeros(1000)
+    predicted = np.tile(np.repeat(np.random.default_rng(0).random(10), 100), (2, 1))
+    widths = [
+        np.ptp(evaluate(predicted, rows, METRICS["mae"]).interval_with_rows)
+        for rows in (Dataset(y, y, None), Dataset(y, y, None, times=np.arange(1000.0)))
+    ]
+    assert widths[1] == pytest.approx(10 * widths[0], rel=0.3)  # 10 periods for 1,000 rows

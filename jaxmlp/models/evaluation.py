@@ -10,6 +10,7 @@ from jaxmlp.metrics import METRICS, Metric
 from jaxmlp.stats import Interval, bootstrap_interval, confidence_interval, wilson_interval
 
 MOST_PLOTTED_ROWS = 2000
+PERIODS = 10
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,10 @@ def _interval_with_rows(
     terms = metric.terms(predicted, rows.y, rows.weights)[:, present]
     groups = None if rows.groups is None else rows.groups[present]
     intervals = [bootstrap_interval(terms, metric.combine, groups), confidence_interval(scores)]
+    if rows.times is not None:  # neighbours in time err alike, so whole periods are redrawn too
+        times = rows.times[present]
+        periods = np.searchsorted(np.sort(times), times) * PERIODS // len(times)
+        intervals.append(bootstrap_interval(terms, metric.combine, periods))
     if metric.is_proportion:
         y, shares = (
             rows.y[present],

@@ -124,6 +124,8 @@ def _test(result: SearchResult, method: Method) -> list[str]:
         f"Other test rows would score differently, so on new data of this kind expect "
         f"{span(test.interval_with_rows, metric)}{'' if over_seeds else ' from this network'}."
     ]
+    if result.data.get("split_by_time"):
+        paragraphs[0] += " That holds for times like the test's own: later ones may drift further."
     if len(test.scores) > 1:
         paragraphs.append(
             f"The saved model is the ensemble, which averages those networks' predictions. "

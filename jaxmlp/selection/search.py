@@ -166,6 +166,7 @@ def _describe_data(question: Question, encoding: Encoding) -> dict[str, Any]:
         "target": rows.target,
         "rows": {"train": len(rows.present()) - held, "validation": held, "test": 0},
         "folds": len(splits),
+        "split_by_time": rows.times is not None,
         "features": list(encoding.columns),
         "dropped": encoding.dropped,
         "classes": None if rows.classes is None else list(rows.classes),
