@@ -81,7 +81,7 @@ class Member(NamedTuple):
     def gradient(self, params: Params, batch: Batch, key: Array) -> Params:
         """Of the batch's mean loss, under label smoothing, input noise and dropout."""
         (program, settings), (x, targets, weights, rows) = self, batch
-        units = self._units()
+        x, units = x.T, self._units()
         if program.classifies:
             targets += settings.label_smoothing * (1 / len(targets) - targets)
         if program.adds_noise:
@@ -89,9 +89,9 @@ class Member(NamedTuple):
         if program.drops_out:
             for layer, width in enumerate(program.sizes[1:-1]):
                 layer_key = noise.derive(key, layer + 1)
-                mask = noise.dropout_mask(layer_key, (width, len(x)), settings.dropout)
+                mask = noise.dropout_mask(layer_key, (width, len(weights)), settings.dropout)
                 units[layer] = units[layer].scaled(mask)
-        problem = params, x.T, targets, weights / jnp.maximum(rows, 1), units, program.loss
+        problem = params, x, targets, weights / jnp.maximum(rows, 1), units, program.loss
         if program.gradient:
             return program.gradient(*problem)
         return differentiate(program.apply, *problem)

@@ -17,7 +17,7 @@ from jaxmlp.training.pack import Pack
 from jaxmlp.training.replicas import Replica
 from jaxmlp.training.timetable import Timetable
 
-CPU_CACHE = 8 * 2**20  # bytes; on a CPU, a pack that outgrows its cache gains nothing more
+CPU_CACHE = 14 * 2**20  # bytes; on a CPU, a pack that outgrows its cache gains nothing more
 CPU_CHUNK_WORK, GPU_CHUNK_WORK = 5e10, 2e13  # operations between two looks at Ctrl-C
 MOST_CHUNK_STEPS = 4096
 MOST_CHUNK_INDICES = 2**22
