@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from jaxmlp.config import Config, spell, varying
+from jaxmlp.data.notes import count
 from jaxmlp.metrics import METRICS, Metric
 from jaxmlp.selection.result import SearchResult
 from jaxmlp.selection.trials import Trial
@@ -14,10 +15,6 @@ from jaxmlp.stats import Interval
 Method = Literal["t", "normal"]
 MAIN_AXES = ("hidden", "activation", "learning_rate", "epochs")
 UNBALANCED = 2  # times as many rows in the commonest class as in the rarest
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def span(interval: Interval | None, metric: Metric) -> str:

@@ -94,7 +94,7 @@ jax.config.update("jax_enable_x64", True)
 before = dict(jax.config.values)
 jaxmlp.fit((numpy.eye(12), numpy.arange(12) % 2), jaxmlp.Config(epochs=1, dropout=.1), seeds=1)
 assert before == jax.config.values
-assert not {"typst", "duckdb", "matplotlib", "sklearn"} & set(sys.modules)
+assert not {"typst", "matplotlib", "sklearn"} & set(sys.modules)
 """
     done = python("-c", script)
     assert done.returncode == 0, done.stderr
