@@ -13,11 +13,11 @@ import filelock
 from jaxmlp.errors import InputError
 from jaxmlp.files import PARTIAL, plain, write_json
 from jaxmlp.models.storage import FILE_NAME
-from jaxmlp.selection.result import GRID, RESULTS
+from jaxmlp.selection.result import GRID, REPORT, RESULTS
 from jaxmlp.training.store import Store
 
 IDENTITY, PACKS = "run.json", "packs"
-WRITTEN = RESULTS, GRID, FILE_NAME, PACKS, "report.pdf", "figures"
+WRITTEN = RESULTS, GRID, FILE_NAME, PACKS, REPORT, "figures"
 
 
 def digest(content: Any) -> str:

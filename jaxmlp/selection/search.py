@@ -139,7 +139,7 @@ def _try_all(question: Question, trainer: Trainer) -> tuple[list[Trial], Encodin
     outcomes = stopped | trainer.train("Searching", corpus, running, range(seeds))
 
     def trial(config: Config) -> Trial:
-        parameters = count_parameters((corpus.inputs, *config.hidden, corpus.outputs))
+        parameters = count_parameters(corpus.sizes(config.hidden))
         full = trial_of(config, parameters, outcomes[config], seeds)
         if config not in stopped or full.mean is None:
             return full

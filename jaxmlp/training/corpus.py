@@ -47,13 +47,9 @@ class Corpus:
     def classifies(self) -> bool:
         return self.folds[0].encoding.classes is not None
 
-    @property
-    def inputs(self) -> int:
-        return self.rows.x.shape[1]
-
-    @property
-    def outputs(self) -> int:
-        return len(self.folds[0].encoding.classes or [None])
+    def sizes(self, hidden: tuple[int, ...]) -> tuple[int, ...]:
+        """The layer sizes, inputs and outputs included, of a network for these rows."""
+        return self.rows.x.shape[1], *hidden, len(self.folds[0].encoding.classes or [None])
 
     def placed(self, device: Any) -> Rows:
         """The rows on a device, copied there once."""

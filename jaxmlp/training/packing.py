@@ -71,7 +71,7 @@ def _whole(
         network.gradient,
         network.loss or (CROSS_ENTROPY if corpus.classifies else SQUARED),
         corpus.classifies,
-        (corpus.inputs, *first.hidden, corpus.outputs),
+        corpus.sizes(first.hidden),
         tuple(sorted({config.activation for config in configs})),
         first.optimizer,
         drops_out=any(config.dropout for config in configs),

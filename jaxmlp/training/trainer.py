@@ -126,8 +126,7 @@ def _refuse_oversized_model(corpus: Corpus, configs: Sequence[Config], seeds: in
     """Any configuration may win, and then all its seeds' weights are in memory at once."""
 
     def needed(config: Config) -> int:
-        sizes = corpus.inputs, *config.hidden, corpus.outputs
-        return 4 * MODEL_COPIES * seeds * count_parameters(sizes)
+        return 4 * MODEL_COPIES * seeds * count_parameters(corpus.sizes(config.hidden))
 
     largest, available = max(configs, key=needed), usable_memory()
     if needed(largest) > available:
