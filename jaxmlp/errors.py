@@ -3,9 +3,14 @@
 import difflib
 from collections.abc import Iterable
 
+from jaxmlp.escapes import printable
+
 
 class InputError(ValueError):
     """Input that cannot be used. The command prints the message and exits with status 2."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())  # messages quote the user's files
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

@@ -1,18 +1,20 @@
 """Progress on standard error: a bar in a terminal or notebook, and occasional lines in a log."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from rich.console import Console
+from jaxmlp.escapes import printable
 
 LOG_SECONDS = 20
 
 
 def announce(message: str) -> None:
-    Console(stderr=True).print(message, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    """Print a note, which may quote the user's text, on standard error."""
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -23,13 +25,15 @@ def progress_bar(
     if not shown:
         yield lambda work: None
         return
+    from rich.console import Console
+    from rich.markup import escape
     from rich.progress import Progress, TimeElapsedColumn
 
     console = Console(stderr=True)
     live = console.is_interactive or console.is_jupyter
     columns: list[Any] = [*Progress.get_default_columns(), "left,", TimeElapsedColumn(), "so far"]
     bar = Progress(*columns, console=console, disable=not live, refresh_per_second=4)
-    task = bar.add_task(title, total=total, completed=int(done))
+    task = bar.add_task(escape(printable(title)), total=total, completed=int(done))
     logged_at, lock = time.monotonic(), threading.Lock()
 
     def report(work: float) -> None:

@@ -3,8 +3,8 @@
 import queue
 import threading
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -18,6 +18,7 @@ from jaxmlp.training.store import Arrays, Store
 
 Finished = Generator[tuple[Pack, Arrays], None, None]
 THREADS_PER_GPU = 8  # compiling and shuffling happen on the host, so they overlap
+WAIT_SECONDS = 0.2  # on Windows, Ctrl-C cannot interrupt a wait that has no timeout
 
 
 class Executor(Protocol):
@@ -69,7 +70,7 @@ class LocalExecutor:
         futures: list[Future] = []
         try:
             futures.extend(pool.submit(work, pack) for pack in packs)
-            for future in as_completed(futures):
+            for future in _as_completed(futures):
                 pack, result, device = future.result()
                 self.packs_run[f"{device.platform}:{device.id}"] += 1
                 yield pack, result
@@ -78,7 +79,7 @@ class LocalExecutor:
             pool.shutdown(wait=False, cancel_futures=True)
             while running := [future for future in futures if not future.done()]:
                 with suppress(KeyboardInterrupt):  # they must not outlive our hold on the folder
-                    wait(running)
+                    wait(running, WAIT_SECONDS)
             pool.shutdown()
 
     def _seats(self, pack_bytes: int) -> list[Any]:
@@ -89,3 +90,10 @@ class LocalExecutor:
         else:
             threads = len(devices) * min(room, THREADS_PER_GPU, -(-usable_cores() // len(devices)))
         return [devices[index % len(devices)] for index in range(threads)]
+
+
+def _as_completed(futures: Sequence[Future]) -> Iterator[Future]:
+    pending = set(futures)
+    while pending:
+        done, pending = wait(pending, WAIT_SECONDS, FIRST_COMPLETED)
+        yield from done
