@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar in a terminal or notebook, and occasional lines in a log."""
+"""Messages, and progress: a bar in a terminal or notebook, and occasional lines in a log."""
 
 import sys
 import threading
@@ -15,6 +15,11 @@ LOG_SECONDS = 20
 def announce(message: str) -> None:
     """Print a note, which may quote the user's text, on standard error."""
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def say(message: str) -> None:
+    """Print a result, which may quote the user's text, on standard output."""
+    print(printable(message), flush=True)
 
 
 @contextmanager

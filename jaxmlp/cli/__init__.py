@@ -1,57 +1,17 @@
-"""The `jaxmlp` command: a thin layer on the Python API. Commands import what they need late."""
+"""The `jaxmlp` command: a thin layer on the Python API.
+
+Little is imported before `run_app` takes charge, so that an early Ctrl-C shows no traceback.
+"""
 
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Callable
-from typing import Annotated
 
-import typer
-
-from jaxmlp.cli.check import check
-from jaxmlp.cli.predict import predict
-from jaxmlp.cli.report import report
-from jaxmlp.cli.search import search
+from jaxmlp.cli.interrupts import INTERRUPTED, clean_interrupts
 from jaxmlp.errors import DivergedError, InputError
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-for command in (search, predict, report, check):
-    app.command()(command)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print("jaxmlp", version("jaxmlp"))
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True),
-    ] = False,
-) -> None:
-    """Find the best MLP for your data, with honest error bars, and check hand-derived gradients."""
-
-
-def run_app(command: Callable[[], object]) -> None:
-    """Call a command, and turn the errors meant for users into a message and an exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not write σ
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    try:
-        command()
-    except (InputError, DivergedError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
 
 
 def main() -> None:
@@ -59,4 +19,51 @@ def main() -> None:
     # revisiting, once more at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    run_app(lambda: app(prog_name="jaxmlp"))
+    run_app(_dispatch)
+
+
+def run_app(command: Callable[[], object]) -> None:
+    """Call a command, and turn the errors meant for users into a message and an exit status."""
+    # JAX would take three quarters of a GPU's memory at once.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    _prepare_output()
+    try:
+        with clean_interrupts():
+            try:
+                command()
+            finally:
+                _finish_output()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except (InputError, DivergedError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, DivergedError) else 2)
+    except MemoryError:
+        print("Error: There is not enough memory for this input.", file=sys.stderr)
+        sys.exit(2)
+
+
+def _dispatch() -> None:
+    from jaxmlp.cli.app import app
+
+    app(prog_name="jaxmlp")
+
+
+def _prepare_output() -> None:
+    if not isinstance(sys.stdout, io.TextIOWrapper):
+        return
+    if isinstance(sys.stdout.buffer, io.RawIOBase):
+        # Under PYTHONUNBUFFERED, a write that a full disk cuts short would pass for a whole one.
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(sys.stdout.buffer), line_buffering=True)
+    # Redirected on Windows, it could not write σ.
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _finish_output() -> None:
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting tries again
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"Cannot write to standard output: {error.strerror}.") from error

@@ -1,5 +1,8 @@
 """`jaxmlp predict`."""
 
+import os
+import re
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +10,10 @@ import typer
 from typer import Argument, Option
 
 from jaxmlp.errors import InputError
+from jaxmlp.files import user_path
+from jaxmlp.progress import announce, say
+
+COLUMNS = re.compile(r"prediction|probability_.*|disagreement|low|high|unusual", re.DOTALL)
 
 
 def predict(
@@ -23,54 +30,72 @@ def predict(
     dates: Annotated[
         str | None, Option(metavar="dmy|mdy", help="For dates that read either way.")
     ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Replace --out even if it does not hold predictions.")
+    ] = False,
+    verbatim: Annotated[
+        bool, Option("--verbatim", help="Put no apostrophe before labels that look like formulas.")
+    ] = False,
 ) -> None:
     """Predict each row of a file with a saved model.
 
     The output has a row for each row of FILE, in order: the prediction, each class's probability,
     and how far the model's networks disagree. If FILE has the target, the scores are printed too.
     """
-    from jaxmlp.data.sources import suffix
+    from jaxmlp.export import as_text, write_table
     from jaxmlp.metrics import METRICS
     from jaxmlp.models.ensemble import load
-    from jaxmlp.models.predictions import as_text, like_formulas, write_table
 
+    run, file, out = user_path(run), user_path(file), out and user_path(out)
     model = load(run)
     if out is not None:
-        _refuse_overwriting(out, run, file)
+        _refuse_overwriting(out, run, file, force)
     table = model.predict_table(file, encoding, decimal=decimal, dates=dates)
     for note in table.attrs.get("notes", ()):
-        typer.echo(note, err=True)
+        announce(note)
     if out is None:
-        typer.echo(as_text(table), nl=False)
+        _print_table(as_text(table, verbatim=verbatim))
     else:
-        write_table(table, out)
-        typer.echo(f"Wrote {len(table):,} prediction{'s' * (len(table) > 1)} to {out}")
+        write_table(table, out, verbatim)
+        say(f"Wrote {len(table):,} prediction{'s' * (len(table) > 1)} to {out}")
     if scores := table.attrs.get("scores"):
         shown = ", ".join(f"{METRICS[m].label} {METRICS[m].show(s)}" for m, s in scores.items())
         rows = f"{table.attrs['scored_rows']:,} of {len(table):,}"
-        typer.echo(
-            f"On the rows that have {model.encoding.target!r} ({rows}): {shown}.", err=not out
-        )
-    as_plain_text = out is None or suffix(out) not in (".xlsx", ".parquet")
-    if as_plain_text and model.encoding.classes and (odd := like_formulas({*table["prediction"]})):
-        typer.echo(
-            f"The label {min(odd)!r} is written as it is, and a spreadsheet would take it for a "
-            "formula. For a spreadsheet, write --out predictions.xlsx, where it stays text.",
-            err=True,
-        )
+        tell = say if out else announce
+        tell(f"On the rows that have {model.encoding.target!r} ({rows}): {shown}.")
 
 
-def _refuse_overwriting(out: Path, run: Path, file: Path) -> None:
+def _print_table(csv: bytes) -> None:
+    if sys.stdout.isatty():
+        say(csv.decode().replace("\r\n", "\n").removesuffix("\n"))
+    else:
+        typer.echo(csv, nl=False)
+
+
+def _refuse_overwriting(out: Path, run: Path, file: Path, force: bool) -> None:
     from jaxmlp.data.idx import is_idx
     from jaxmlp.models.storage import FILE_NAME
     from jaxmlp.selection.folder import IDENTITY, WRITTEN
 
-    advice, place = "Nothing was written. Choose another --out.", out.resolve()
+    advice, place = "Nothing was written. Choose another --out.", Path(os.path.realpath(out))
     if place.exists() and not place.is_file():
         raise InputError(f"{out} is not an ordinary file. {advice}")
-    inputs = [path for path in (run, run / FILE_NAME, file.expanduser()) if path.exists()]
+    inputs = [path for path in (run, run / FILE_NAME, file) if path.exists()]
     if place.exists() and (any(map(place.samefile, inputs)) or (file.is_dir() and is_idx(place))):
         raise InputError(f"{out} is an input of this command. {advice}")
     for part in (place, place.parent):
         if part.name.lower() in (IDENTITY, *WRITTEN) and (part.parent / IDENTITY).exists():
             raise InputError(f"{out} belongs to the run in {part.parent}. {advice}")
+    if place.exists() and place.stat().st_size and not force and not _holds_predictions(out):
+        raise InputError(
+            f"{out} holds something other than predictions. Nothing was written. "
+            "Choose another --out, or replace it with --force."
+        )
+
+
+def _holds_predictions(path: Path) -> bool:
+    """Whether it has this command's columns, and none that somebody added."""
+    from jaxmlp.export import column_names
+
+    names = column_names(path)
+    return {"prediction", "disagreement"} <= set(names) and all(map(COLUMNS.fullmatch, names))

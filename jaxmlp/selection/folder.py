@@ -8,10 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from jaxmlp.errors import InputError
 from jaxmlp.files import PARTIAL, plain, write_json
+from jaxmlp.locks import lock_folder
 from jaxmlp.models.storage import FILE_NAME
 from jaxmlp.selection.result import GRID, REPORT, RESULTS
 from jaxmlp.training.store import Store
@@ -30,12 +29,7 @@ def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
     try:
         _refuse_other_run(folder, identity)  # first, so that a refused folder stays untouched
         folder.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(folder / ".lock", blocking=False)
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(
-            f"Another process is using {folder}. Wait for it, or choose another --out."
-        ) from None
+        lock = lock_folder(folder)
     except OSError as error:
         raise InputError(f"Cannot use {folder} as the run folder: {error.strerror}.") from error
     try:

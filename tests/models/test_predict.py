@@ -11,6 +11,8 @@ from sklearn import metrics
 
 import jaxmlp
 from jaxmlp.cli import main
+from jaxmlp.export import write_table
+from jaxmlp.formulas import unprotect
 
 READERS = {
     "p.csv": pd.read_csv,
@@ -44,6 +46,36 @@ def relabelled(labels):
 def test_each_format_holds_the_table_that_python_gets(predict, out):
     assert predict("run", "new.csv", "--out", out) == (0, f"Wrote 12 predictions to {out}\n", "")
     pd.testing.assert_frame_equal(READERS[out](out), jaxmlp.load("run").predict_table("new.csv"))
+
+
+@pytest.mark.parametrize("out", READERS)
+def test_only_earlier_predictions_are_replaced_without_force(predict, out):
+    Path(out).parent.mkdir(exist_ok=True)
+    Path(out).touch()
+    assert predict("run", "new.csv", "--out", out)[0] == 0
+    assert predict("height.safetensors", "new.csv", "--out", out)[0] == 0
+    write_table(READERS[out](out).assign(checked="yes"), Path(out))
+    assert predict("run", "new.csv", "--out", out)[0] == 2
+    assert "checked" in READERS[out](out)
+    Path(out).write_bytes(b"\xff not a table")
+    assert predict("run", "new.csv", "--out", out)[0] == 2
+    assert predict("run", "new.csv", "--out", out, "--force")[0] == 0
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(predict, saved, monkeypatch):
+    monkeypatch.setenv("HOME", str(saved))
+    assert predict("~/run", "~/new.csv", "--out=~/p.csv")[0] == 0
+    assert len(pd.read_csv("p.csv")) == 12
+    assert predict("~/run", "~/new.csv", "--out=~/plants.csv")[0] == 2
+
+
+def test_escapes_in_labels_reach_a_pipe_and_never_a_terminal(predict, monkeypatch):
+    relabelled(("\x1b[2J", "\x1b]0;title\x07", "\x9b31m"))
+    assert "\x1b]0;title\x07" in predict("other.safetensors", "plants.csv")[1]
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    _, out, err = predict("other.safetensors", "plants.csv")
+    assert "\\x1b]0;title\\x07" in out
+    assert not set("\x1b\x07\x9b") & set(out + err)
 
 
 def test_standard_output_holds_nothing_but_the_csv(predict):
@@ -93,9 +125,8 @@ def test_columns_are_matched_by_name_and_a_frame_keeps_its_index(saved):
 @pytest.mark.parametrize("labels", [("007", "1.50", "-1"), ('a"b', "x,\ny", "é\rz"), (3, 10, 2.5)])
 def test_labels_come_back_as_written(predict, labels):
     expected = relabelled(labels)
-    _, out, err = predict("other.safetensors", "plants.csv")
+    _, out, _ = predict("other.safetensors", "plants.csv")
     assert pd.read_csv(io.StringIO(out), dtype=str)["prediction"].tolist() == [*map(str, expected)]
-    assert "formula" not in err
 
 
 def test_labels_of_mixed_types_or_many_digits_survive_typed_formats(predict):
@@ -105,12 +136,17 @@ def test_labels_of_mixed_types_or_many_digits_survive_typed_formats(predict):
         assert READERS[out](out)["prediction"].tolist() == expected
 
 
-def test_labels_like_formulas_are_exact_in_a_csv_and_text_in_a_workbook(predict):
+def test_labels_like_formulas_stay_text_unless_verbatim(predict):
     expected = relabelled(("=1+1", "@SUM(A1)", "#N/A"))
     assert len(set(expected)) == 3
-    *_, err = predict("other.safetensors", "plants.csv", "--out", "p.csv")
+    predict("other.safetensors", "plants.csv", "--out", "p.csv")
+    written = pd.read_csv("p.csv", keep_default_na=False)["prediction"]
+    assert set(written) == {"'=1+1", "'@SUM(A1)", "#N/A"}
+    assert [*map(unprotect, written)] == expected
+    assert predict("other.safetensors", "plants.csv")[1] == Path("p.csv").read_text()
+
+    predict("other.safetensors", "plants.csv", "--out", "p.csv", "--verbatim")
     assert pd.read_csv("p.csv", keep_default_na=False)["prediction"].tolist() == expected
-    assert "'=1+1'" in err and ".xlsx" in err
 
     *_, err = predict("other.safetensors", "plants.csv", "--out", "p.xlsx")
     cells = openpyxl.load_workbook("p.xlsx").active["A"][1:]
@@ -129,6 +165,9 @@ def test_labels_like_formulas_are_exact_in_a_csv_and_text_in_a_workbook(predict)
         ("run new.csv --out run/grid.csv", "belongs to the run"),
         ("run new.csv --out run/figures/p.csv", "belongs to the run"),
         ("height.safetensors new.csv --out run/results.json", "belongs to the run"),
+        ("run new.csv --out plants.csv", "--force"),
+        ("run new.csv --out height.safetensors", "--force"),
+        ("run new.csv --out new.csv --force", "an input"),
         ("run new.csv --out run", "not an ordinary file"),
         ("nowhere new.csv --out kind.csv", "no model at nowhere"),
         ("run nothing.csv --out kind.csv", "nothing.csv"),
