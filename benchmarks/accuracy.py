@@ -99,7 +99,7 @@ def score_peers(data: Splits, seed: int) -> dict[str, float]:
     train, test = _for_peers(data.train), _for_peers(data.test)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return {
-            name: float(score(data.test.y, peer.fit(train, data.train.y).predict(test)))
+            name: float(score(data.test.codes, peer.fit(train, data.train.codes).predict(test)))
             for name, peer in peers.items()
         }
 

@@ -107,7 +107,7 @@ def pose_for_peers(data: Path | None, axes: dict[str, str], seeds: int) -> dict:
     def stage(fitted: Dataset, scored: Dataset) -> Stage:
         encoding = Encoding.fit(fitted)
         x = np.concatenate([encoding.features(part.x) for part in (fitted, scored)])
-        y = np.concatenate([fitted.y, scored.y]).astype(np.int64)
+        y = np.concatenate([fitted.codes, scored.codes]).astype(np.int64)
         made = Stage(x, y, len(fitted), len(rows.classes or ()))
         made.schedules.update({c: schedule(c, made.steps_per_epoch(c)) for c in configs})
         return made

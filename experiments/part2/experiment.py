@@ -91,13 +91,13 @@ class Experiment:
         for name, rows in parts.items():
             if rows.schema or np.isnan(rows.x).any():
                 raise InputError(f"The {name} rows must be an array of numbers, none of them NaN.")
-            if rows.classes and not np.isin(rows.y, splits.train.y).all():
+            if rows.classes and not np.isin(rows.codes, splits.train.codes).all():
                 raise InputError(f"The {name} rows have a class that the training rows lack.")
         return parts
 
     def _test(self, model: Ensemble, test: Dataset) -> dict[str, Any]:
         x = jax.device_put(test.x.T.astype(np.float32))
-        y = np.eye(len(test.classes))[:, test.y] if test.classes else test.y[None]
+        y = np.eye(len(test.classes))[:, test.codes] if test.classes else test.codes[None]
         targets = jax.device_put(y)
 
         @jax.jit
@@ -106,7 +106,7 @@ class Experiment:
             outputs = forward(params, x)
             scores = {"test_loss": self.loss(outputs, targets).mean()}
             if test.classes:
-                scores["test_accuracy"] = (outputs.argmax(axis=0) == test.y).mean()
+                scores["test_accuracy"] = (outputs.argmax(axis=0) == test.codes).mean()
             return scores
 
         return jax.device_get(score(model.params))

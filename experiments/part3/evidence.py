@@ -83,7 +83,9 @@ def gather(train: Dataset, validation: Dataset, seeds: int) -> Evidence:
         if model.diverged:
             return Run(config, None)
         guesses = model.predict_members(validation.x).argmax(axis=-1)
-        return Run(config, (guesses == validation.y).mean(axis=1).tolist(), model.history, seconds)
+        return Run(
+            config, (guesses == validation.codes).mean(axis=1).tolist(), model.history, seconds
+        )
 
     def at_best_rate(batch_size: int | str) -> Run:
         runs = [run(PLAIN_SGD, batch_size=batch_size, learning_rate=r, epochs=1) for r in SGD_RATES]

@@ -5,20 +5,23 @@ fitted to training rows, turns any rows into float32.
 """
 
 from jaxmlp.data.arrays import as_dataset
-from jaxmlp.data.dataset import Dataset, Label, Task
-from jaxmlp.data.encoding import Encoding
+from jaxmlp.data.dataset import Dataset
+from jaxmlp.data.encode.encoding import Encoding
 from jaxmlp.data.idx import load_mnist, read_idx, write_idx
 from jaxmlp.data.reading import Splits, read
 from jaxmlp.data.rows import read_rows
-from jaxmlp.data.splits import folds, holdout, require_trainable
+from jaxmlp.data.schema import Label, Schema, Task
+from jaxmlp.data.splits import cross_folds, folds, holdout, require_trainable
 
 __all__ = [
     "Dataset",
     "Encoding",
     "Label",
+    "Schema",
     "Splits",
     "Task",
     "as_dataset",
+    "cross_folds",
     "folds",
     "holdout",
     "load_mnist",

@@ -12,7 +12,7 @@ from jaxmlp.data.targets import check_task, index_labels, infer_task
 from jaxmlp.errors import InputError
 
 if TYPE_CHECKING:
-    from jaxmlp.data.encoding import Encoding
+    from jaxmlp.data.encode.encoding import Encoding
 
 _SMALLEST_IMAGE = 64  # pixels, for rows of bytes that arrive already flattened
 
@@ -41,9 +41,11 @@ def as_dataset(
     elif like is None and task in (None, data.task):
         dataset = data
     else:
-        y = data.y if data.classes is None else np.array(data.classes, object)[data.y]
+        y = data.y
         typed = _from_pair((data.x, y), task, like or data)
-        dataset = replace(data, x=typed.x, y=typed.y, classes=typed.classes, schema=typed.schema)
+        dataset = replace(
+            data, x=typed.x, codes=typed.codes, classes=typed.classes, schema=typed.schema
+        )
     if weights is not None:
         dataset = replace(dataset, weights=_as_weights(weights, len(dataset)))
     return dataset
@@ -87,7 +89,7 @@ def _from_pair(data: Any, task: Task | None, like: "Dataset | Encoding | None") 
             f"y is missing (NaN) in {missing.sum():,} rows, first in row {missing.argmax() + 1}. "
             "jaxmlp.data.read leaves such rows out."
         )
-    schema = like.schema if like is not None else None
+    schema = like.schema if like is not None and like.schema and not like.schema.array else None
     images, times = False, None
     if schema or (like is None and (is_frame(x) or holds_text(x))):
         from jaxmlp.data.tables.features import type_frame, type_like
@@ -99,7 +101,7 @@ def _from_pair(data: Any, task: Task | None, like: "Dataset | Encoding | None") 
         if like is None or isinstance(like, Dataset):
             features = as_matrix(x, None if like is None else like.x.shape[1])
         else:
-            features = as_matrix(x, like.inputs, like.names)
+            features = as_matrix(x, len(like.schema.names), like.schema.names)
         images = like.images if like is not None else _are_images(features, np.ndim(x))
     if len(features) != len(values) or not len(values):
         raise InputError(f"x has {len(features):,} rows and y has {len(values):,}.")

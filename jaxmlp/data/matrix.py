@@ -56,3 +56,12 @@ def as_array(x: Any) -> np.ndarray:
         return np.asarray(x.toarray() if hasattr(x, "toarray") else x)
     except ValueError as error:
         raise InputError(f"The rows of x differ in length: {error}") from error
+
+
+def as_typed(x: Any, schema: Schema) -> Any:
+    """Rows as a Dataset with this schema would hold them."""
+    if schema.array:
+        return as_matrix(x, len(schema.names), schema.names)
+    from jaxmlp.data.tables.features import type_like
+
+    return type_like(x, schema)

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from jaxmlp.data.clusters import count_repeats
 from jaxmlp.data.dataset import Dataset
-from jaxmlp.data.splits import FOLDS, count_repeats
+from jaxmlp.data.splits import FOLDS
 
 _LISTED = 6
 
@@ -34,13 +35,13 @@ def on_values(dataset: Dataset) -> list[str]:
     elif dataset.x.dtype.kind == "f" and (total := int(np.isnan(dataset.x).sum())):
         notes.append(f"{count(total, 'missing value')} imputed from the training rows.")
     if dataset.classes is not None:
-        sizes = np.bincount(dataset.y, minlength=len(dataset.classes)).tolist()
+        sizes = np.bincount(dataset.codes, minlength=len(dataset.classes)).tolist()
         pairs = zip(dataset.classes, sizes, strict=True)
         if rare := [f"{label!r} ({count(n, 'row')})" for label, n in pairs if 0 < n <= 2 * FOLDS]:
             notes.append(f"Rare classes, hard to learn and to score: {listing(rare)}.")
         notes += _on_labels([label for label in dataset.classes if isinstance(label, str)])
     if dataset.times is None:
-        repeats, together = count_repeats(dataset)
+        repeats, together = count_repeats(dataset.row_hashes())
         if repeats:
             fate = "copies stay on one side of each split"
             if not together:
@@ -98,10 +99,10 @@ def on_split(dataset: Dataset, held: int) -> str:
 
 def on_unseen(train: Dataset, validation: Dataset | None, test: Dataset) -> list[str]:
     """Test labels that no training row has."""
-    seen = train.y if validation is None else np.append(train.y, validation.y)
-    unseen = np.setdiff1d(test.y, seen)
+    seen = train.codes if validation is None else np.append(train.codes, validation.codes)
+    unseen = np.setdiff1d(test.codes, seen)
     if test.classes is None or not len(unseen):
         return []
     labels = listing(repr(test.classes[index]) for index in unseen)
-    rows = count(int(np.isin(test.y, unseen).sum()), "test row")
+    rows = count(int(np.isin(test.codes, unseen).sum()), "test row")
     return [f"No training row has the label of {rows}, which will count as wrong: {labels}."]

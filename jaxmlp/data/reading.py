@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from jaxmlp.data import idx, notes
+from jaxmlp.data.clusters import count_repeats
 from jaxmlp.data.dataset import Dataset, Task
 from jaxmlp.data.loading import Options, as_path, load
 from jaxmlp.data.schema import Conventions
-from jaxmlp.data.splits import count_repeats, holdout, require_trainable
+from jaxmlp.data.splits import holdout, require_trainable
 from jaxmlp.data.targets import check_task
 from jaxmlp.errors import InputError
 
@@ -113,7 +114,9 @@ def read(
 
 def _apart_from(test: Dataset, validation: Dataset, train: Dataset) -> tuple[Dataset, list[str]]:
     """The final model trains on the validation rows too, so they must not give the test away."""
-    leaks = np.isin(validation.row_hashes(), test.row_hashes()) & count_repeats(train)[1]
+    leaks = (
+        np.isin(validation.row_hashes(), test.row_hashes()) & count_repeats(train.row_hashes())[1]
+    )
     if validation.groups is not None and test.groups is not None:
         leaks |= np.isin(validation.groups, test.groups)
     if leaks.all():

@@ -6,7 +6,7 @@ import numpy as np
 
 from jaxmlp.data.arrays import as_dataset, as_target
 from jaxmlp.data.dataset import Dataset
-from jaxmlp.data.encoding import Encoding
+from jaxmlp.data.encode.encoding import Encoding
 from jaxmlp.data.loading import Options, as_table_source, find_arrays
 from jaxmlp.data.matrix import as_matrix
 from jaxmlp.data.schema import Conventions
@@ -17,6 +17,8 @@ class Rows(NamedTuple):
     x: Any  # for `Encoding.features`
     labelled: tuple[np.ndarray, Dataset] | None  # the rows that have a target, and their indices
     notes: tuple[str, ...] = ()  # on lines that were skipped and cells that were not understood
+    index: Any = None
+    unusual: Any = None
 
 
 def read_rows(
@@ -34,12 +36,12 @@ def read_rows(
     """
     arrays = (source, None) if isinstance(source, np.ndarray) else None
     arrays = arrays or find_arrays(source, ("test", "train"))
-    if arrays is None or encoding.schema is not None:
+    if arrays is None or not encoding.schema.array:
         from jaxmlp.data.tables.familiar import read_table_rows
 
         options = Options(encoding=text_encoding, conventions=Conventions((), decimal, dates))
         return read_table_rows(as_table_source(source, arrays), encoding, options)
-    x = as_matrix(arrays[0], encoding.inputs, encoding.names)
+    x = as_matrix(arrays[0], len(encoding.schema.names), encoding.schema.names)
     if not len(x):
         raise InputError("There are no rows to predict.")
     if arrays[1] is None:

@@ -1,11 +1,18 @@
-"""What was learnt about a table by reading it, so that later files are read alike."""
+"""What was learnt about a table by reading it, so that later rows are read alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from jaxmlp.errors import unknown
 
+Task = Literal["classification", "regression"]
+Label = str | int | float | bool
 Kind = Literal["number", "boolean", "category", "date", "time"]
+
+DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -15,7 +22,7 @@ class Conventions:
     missing: tuple[str, ...] = ()  # besides the usual markers
     decimal: str | None = None  # "." or ","
     dates: str | None = None  # "dmy" or "mdy"
-    units: dict[str, str] = field(default_factory=dict)  # column: what follows each number
+    units: dict[str, str] = field(default_factory=dict)  # column: its unit or currency
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -35,9 +42,41 @@ class Schema:
     untidy: tuple[str, ...] = ()  # features in which stray words count as missing
     group: str | None = None
     time: tuple[str, ...] = ()  # a column, or a date and its time of day
-    dropped: dict[str, str] = field(default_factory=dict)
+    dropped: dict[str, str] = field(default_factory=dict)  # column: reason
+    sentinels: dict[str, tuple[float, ...]] = field(default_factory=dict)  # codes for "missing"
+    array: bool = False  # whether rows are held as a matrix, with dropped columns in their places
+
+    @classmethod
+    def of_array(cls, width: int, names: Sequence[str] = ()) -> "Schema":
+        """An array is a table of numbers."""
+        names = tuple(names) or tuple(map(column_name, range(width)))
+        return cls(names, dict.fromkeys(names, "number"), array=True)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns other than the target, used or not."""
+        return tuple(name for name in self.names if name != self.target)
+
+    def positions(self) -> list[int]:
+        """Where the features are among the inputs."""
+        return [place for place, name in enumerate(self.inputs) if name in self.kinds]
+
+    def columns(self, x: Any) -> dict[str, Any]:
+        """The features of typed rows: each a NumPy array, or a pandas Categorical."""
+        if isinstance(x, np.ndarray):
+            return {name: x[:, i] for i, name in enumerate(self.inputs) if name in self.kinds}
+        return {name: column.values for name, column in x.items() if name in self.kinds}
 
 
 def column_name(index: int) -> str:
     """The name of a column that has none."""
     return f"column{index + 1}"
+
+
+def as_numbers(column: np.ndarray) -> np.ndarray:
+    """A typed column as float64: dates as seconds since 1970, times as seconds."""
+    if column.dtype.kind == "M":
+        column = column - np.datetime64(0, "s")
+    if column.dtype.kind == "m":
+        return column / np.timedelta64(1, "s")
+    return np.ascontiguousarray(column, np.float64)

@@ -23,7 +23,7 @@ def score_baselines(
         return {}
     test = as_dataset(test, like=encoding)
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
-    x, y, classes = encoding.features(rows.x), encoding.targets(rows.y), len(rows.classes or ())
+    x, y, classes = encoding.features(rows.x), encoding.targets(rows.codes), len(rows.classes or ())
     model = fit_linear(x, y, weights, classes, splits)
     linear = interpret(model.scores(encoding.features(test.x)), encoding)
 
@@ -31,15 +31,15 @@ def score_baselines(
     for name, metric in METRICS.items():
         if metric.task == rows.task:
             constant = np.broadcast_to(_best_constant(rows, weights, name), linear.shape)
-            scores["constant"][name] = float(metric.score(constant, test.y, test.weights))
-            scores["linear"][name] = float(metric.score(linear, test.y, test.weights))
+            scores["constant"][name] = float(metric.score(constant, test.codes, test.weights))
+            scores["linear"][name] = float(metric.score(linear, test.codes, test.weights))
     return scores
 
 
 def _best_constant(rows: Dataset, weights: np.ndarray, metric: str) -> np.ndarray:
     """The classes' shares, the mean, or for the absolute error the median."""
     if rows.classes is not None:
-        return np.bincount(rows.y, weights, len(rows.classes)) / weights.sum()
+        return np.bincount(rows.codes, weights, len(rows.classes)) / weights.sum()
     if metric == "mae":
-        return np.quantile(rows.y, 0.5, weights=weights, method="inverted_cdf")
-    return np.average(rows.y, weights=weights)
+        return np.quantile(rows.codes, 0.5, weights=weights, method="inverted_cdf")
+    return np.average(rows.codes, weights=weights)

@@ -34,7 +34,9 @@ def evaluate(predicted: np.ndarray, rows: Dataset, metric: Metric) -> Evaluation
     together = predicted.mean(axis=0)
 
     def scores_under(metric: Metric) -> list[float]:
-        return [float(metric.score(own, rows.y, rows.weights)) for own in (*predicted, together)]
+        return [
+            float(metric.score(own, rows.codes, rows.weights)) for own in (*predicted, together)
+        ]
 
     scores = {m.name: scores_under(m) for m in METRICS.values() if m.task == rows.task}
     *members, ensemble = scores[metric.name]
@@ -56,7 +58,7 @@ def _interval_with_rows(
 ) -> Interval:
     """The bootstrap's interval, widened where few seeds or few errors make it too narrow."""
     present = rows.present()
-    terms = metric.terms(predicted, rows.y, rows.weights)[:, present]
+    terms = metric.terms(predicted, rows.codes, rows.weights)[:, present]
     groups = None if rows.groups is None else rows.groups[present]
     intervals = [bootstrap_interval(terms, metric.combine, groups), confidence_interval(scores)]
     if rows.times is not None:  # neighbours in time err alike, so whole periods are redrawn too
@@ -65,7 +67,7 @@ def _interval_with_rows(
         intervals.append(bootstrap_interval(terms, metric.combine, periods))
     if metric.is_proportion:
         y, shares = (
-            rows.y[present],
+            rows.codes[present],
             (np.ones(len(rows)) if rows.weights is None else rows.weights)[present],
         )
         if metric.name == "balanced_accuracy":
@@ -80,7 +82,9 @@ def _interval_with_rows(
 def _detail(together: np.ndarray, rows: Dataset) -> dict[str, Any]:
     if rows.classes is None:
         shown = np.sort(np.random.default_rng(0).permutation(len(rows))[:MOST_PLOTTED_ROWS])
-        return {"scatter": {"true": rows.y[shown].tolist(), "predicted": together[shown].tolist()}}
+        return {
+            "scatter": {"true": rows.codes[shown].tolist(), "predicted": together[shown].tolist()}
+        }
     counts = np.zeros((len(rows.classes),) * 2, int)
-    np.add.at(counts, (rows.y, together.argmax(axis=-1)), 1)
+    np.add.at(counts, (rows.codes, together.argmax(axis=-1)), 1)
     return {"confusion": {"labels": list(rows.classes), "counts": counts.tolist()}}

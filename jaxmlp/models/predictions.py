@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def tabulate(model: "Ensemble", source: Any, **spelling: Any) -> pd.DataFrame:
     """See `Ensemble.predict_table`."""
-    x, labelled, notes = read_rows(source, model.encoding, **spelling)
+    x, labelled, notes, *_ = read_rows(source, model.encoding, **spelling)
     values, probabilities, disagreement = model.predict_all(x)
     columns = {"prediction": values}
     if probabilities is not None:
@@ -28,7 +28,7 @@ def tabulate(model: "Ensemble", source: Any, **spelling: Any) -> pd.DataFrame:
         predicted = (values if probabilities is None else probabilities)[rows]
         table.attrs["scored_rows"] = len(rows)
         table.attrs["scores"] = {
-            name: float(metric.score(predicted, truth.y))
+            name: float(metric.score(predicted, truth.codes))
             for name, metric in METRICS.items()
             if metric.task == truth.task
         }

@@ -50,7 +50,9 @@ def read(path: Path) -> Saved:
             params = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         config, encoding = (
             Config(**description["config"]),
-            Encoding.from_dict(description["encoding"]),
+            Encoding.from_dict(
+                description["encoding"], 1 if "features" in description["encoding"] else 2
+            ),
         )
         model = Saved(config, params, encoding, description["diverged"])
         if description["checksum"] != _checksum(params) or not _has_its_shapes(model):

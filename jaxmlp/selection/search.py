@@ -172,6 +172,6 @@ def _describe_data(question: Question, encoding: Encoding) -> dict[str, Any]:
         "classes": None if rows.classes is None else list(rows.classes),
         "class_counts": None
         if rows.classes is None
-        else np.bincount(rows.y, minlength=len(rows.classes)).tolist(),
+        else np.bincount(rows.codes, minlength=len(rows.classes)).tolist(),
         "notes": [],
     }

@@ -86,7 +86,7 @@ def corpus_to_rank(
             "validation": offset + _sample(validation, VALIDATION_SAMPLE),
         }
         stopping = offset + train[_stopping(training, stops_early, seed)]
-        truth = data.y[validation]
+        truth = data.codes[validation]
         folds.append(Fold(encoding, offset + train, stopping, offset + validation, truth, monitors))
     return Corpus(_joined(parts), folds, metric)
 
@@ -101,7 +101,7 @@ def corpus_to_fit(
         monitors[name] = sum(len(part.y) for part in parts) + np.arange(len(rows))
         parts.append(_encode(rows, encoding))
     fold = Fold(
-        encoding, train, _stopping(data, stops_early, seed), train[:0], data.y[:0], monitors
+        encoding, train, _stopping(data, stops_early, seed), train[:0], data.codes[:0], monitors
     )
     return Corpus(_joined(parts), [fold], None)
 
@@ -109,7 +109,7 @@ def corpus_to_fit(
 def _encode(data: Dataset, encoding: Encoding) -> Rows:
     weights = np.ones(len(data)) if data.weights is None else data.weights
     weights = weights / weights[data.present()].mean()
-    return Rows(encoding.features(data.x), encoding.targets(data.y), weights.astype(np.float32))
+    return Rows(encoding.features(data.x), encoding.targets(data.codes), weights.astype(np.float32))
 
 
 def _joined(parts: list[Rows]) -> Rows:

@@ -19,7 +19,7 @@ def test_labels_stay_as_written(labels):
     y = (labels * 30)[:30]
     dataset = as_dataset((X, y))
     restored = Encoding.from_dict(json.loads(json.dumps(Encoding.fit(dataset).to_dict()))).classes
-    assert [repr(restored[index]) for index in dataset.y] == list(map(repr, y))
+    assert [repr(restored[index]) for index in dataset.codes] == list(map(repr, y))
 
 
 def test_forms_of_the_same_data():
@@ -38,7 +38,7 @@ def test_fingerprint_sees_every_change():
     changed = [
         base.take(slice(None, None, -1)),
         replace(base, x=X[:, ::-1]),
-        replace(base, y=base.y + 1e-12),
+        replace(base, codes=base.y + 1e-12),
         replace(base, weights=np.arange(30.0)),
         replace(base, times=np.arange(30.0)),
         replace(base, groups=np.arange(30.0)),
@@ -56,9 +56,9 @@ def test_task_is_inferred_and_can_be_overridden():
 def test_unseen_labels_come_after_the_known():
     train = as_dataset((X, ["b", "c"] * 15))
     other = as_dataset((X[:3], ["c", "a", "b"]), like=Encoding.fit(train))
-    assert (other.classes, other.y.tolist()) == (("b", "c", "a"), [1, 2, 0])
+    assert (other.classes, other.codes.tolist()) == (("b", "c", "a"), [1, 2, 0])
     joined = train.concat(as_dataset((X[:2], ["a", "c"]), weights=[2, 3]))
-    assert [joined.classes[index] for index in joined.y[-3:]] == ["c", "a", "c"]
+    assert [joined.classes[index] for index in joined.codes[-3:]] == ["c", "a", "c"]
     assert joined.weights[-3:].tolist() == [1, 2, 3]
 
 
@@ -76,7 +76,7 @@ def test_npz(tmp_path):
     splits = read(tmp_path / "my data.npz")
     assert (splits.name, len(splits.train), len(splits.test)) == ("my-data", 20, 5)
     assert "Left out 5 rows with no target." in splits.notes
-    x, (rows, labelled), _ = read_rows(tmp_path / "my data.npz", Encoding.fit(splits.train))
+    x, (rows, labelled), *_ = read_rows(tmp_path / "my data.npz", Encoding.fit(splits.train))
     assert (len(x), rows[0], labelled.y[0]) == (30, 5, y[5])
 
 

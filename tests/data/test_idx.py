@@ -82,7 +82,7 @@ def test_a_folder_has_its_own_test_set(folder):
     splits = read(folder)
     assert (len(splits.train), len(splits.test), splits.train.classes) == (40, 12, (0, 1, 2, 3))
     encoding = Encoding.fit(splits.train)
-    x, (rows, labelled), _ = read_rows(folder, encoding)
+    x, (rows, labelled), *_ = read_rows(folder, encoding)
     assert (x.shape, len(rows), labelled.y.tolist()) == ((12, 9), 12, splits.test.y.tolist())
     assert read_rows(folder / "train-images-idx3-ubyte.gz", encoding)[1] is None
 

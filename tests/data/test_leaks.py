@@ -41,9 +41,9 @@ def test_one_of_several_one_hot_columns(one_hot, target):
 def test_a_one_hot_target(one_hot, write):
     path, expected = write(one_hot.to_csv(index=False)), one_hot[[*"abc"]].to_numpy().argmax(1)
     train = read(path, target="a,b,c", test=path).train
-    assert (train.classes, train.y.tolist()) == ((*"abc",), expected.tolist())
+    assert (train.classes, train.codes.tolist()) == ((*"abc",), expected.tolist())
     encoding = Encoding.fit(train)
-    assert read_rows(path, encoding).labelled[1].y.tolist() == expected.tolist()
+    assert read_rows(path, encoding).labelled[1].codes.tolist() == expected.tolist()
     assert read_rows(one_hot[["area", "garden"]], encoding).labelled is None
     with pytest.raises(InputError, match="not one-hot in row"):
         read(path, target="a,garden")

@@ -25,7 +25,7 @@ def test_any_arrangement_of_columns(houses, encoding, write, encode_file):
 
 
 def test_one_row_follows_the_training_conventions(encoding, write):
-    x, labelled, _ = read_rows(write("1,250;Zürich;01/02/2021;TRUE;-1\n"), encoding)
+    x, labelled, *_ = read_rows(write("1,250;Zürich;01/02/2021;TRUE;-1\n"), encoding)
     assert x.iloc[0].tolist()[:4] == [1.25, "Zürich", pd.Timestamp("2021-02-01"), 1]
     assert np.isnan(x.rooms[0])
     assert labelled is None
@@ -48,9 +48,9 @@ def test_a_category_that_looks_like_a_number(write, encode_file):
 def test_targets_missing_or_unseen(houses, write):
     encoding = Encoding.fit(read(houses, target="town").train)
     table = houses[:3].assign(town=["Oslo", None, "Zürich"])
-    x, (rows, labelled), _ = read_rows(write(table.to_csv(index=False)), encoding)
+    x, (rows, labelled), *_ = read_rows(write(table.to_csv(index=False)), encoding)
     assert (len(x), rows.tolist()) == (3, [0, 2])
-    assert labelled.y.tolist() == [3, encoding.classes.index("Zürich")]
+    assert labelled.codes.tolist() == [3, encoding.classes.index("Zürich")]
 
 
 def test_what_cannot_be_read_is_named(houses, encoding, write):
@@ -108,6 +108,6 @@ def test_skipped_lines_are_named(houses, encoding, write):
 
 
 def test_placeholders_for_the_target_do_not_stop_predictions(houses, encoding):
-    x, labelled, notes = read_rows(houses.assign(price="TBD"), encoding)
+    x, labelled, notes, *_ = read_rows(houses.assign(price="TBD"), encoding)
     assert (len(x), labelled) == (60, None)
     assert notes == ("No scores: 'price' has cells that are not numbers.",)

@@ -77,14 +77,14 @@ def scored(classes):
     train, test = rows.take(slice(301)), rows.take(slice(301, None))
     encoding, splits = Encoding.fit(train), folds(train, 0)
     x = encoding.features(train.x)
-    penalty = fit_linear(x, encoding.targets(train.y), train.weights, classes, splits).penalty
+    penalty = fit_linear(x, encoding.targets(train.codes), train.weights, classes, splits).penalty
 
     def fitted(model):
         weights = train.weights / train.weights.mean()
-        return model.fit(x.astype(float), train.y, sample_weight=weights)
+        return model.fit(x.astype(float), train.codes, sample_weight=weights)
 
     def score(name, model):
-        pair = encoding.features(test.x).astype(float), test.y
+        pair = encoding.features(test.x).astype(float), test.codes
         return metrics.get_scorer(name)(fitted(model), *pair, sample_weight=test.weights)
 
     return score_baselines(train, splits, encoding, test), score, peer(classes, penalty)

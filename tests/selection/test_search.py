@@ -58,7 +58,7 @@ def test_test_labels_change_neither_choice_nor_weights(
     run, reference, blobs_file, assert_same_run, tmp_path
 ):
     splits = jaxmlp.read(blobs_file)
-    shuffled = replace(splits.test, y=np.random.default_rng(0).permutation(splits.test.y))
+    shuffled = replace(splits.test, codes=np.random.default_rng(0).permutation(splits.test.codes))
     result = run(tmp_path, replace(splits, test=shuffled))
     assert_same_run(result, reference)
     assert result.test.mean > 2 * reference.test.mean

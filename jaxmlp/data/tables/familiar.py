@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from jaxmlp.data.dataset import Dataset
-from jaxmlp.data.encoding import Encoding
+from jaxmlp.data.encode.encoding import Encoding
 from jaxmlp.data.loading import Options
 from jaxmlp.data.matrix import as_matrix
 from jaxmlp.data.rows import Rows
@@ -55,11 +55,11 @@ def load_like(source: Any, like: Dataset, options: Options) -> tuple[Dataset, li
 
 def read_table_rows(source: Any, like: Encoding, options: Options) -> Rows:
     """See `read_rows`."""
-    schema = like.schema or _numbered(like.inputs, like.target, like.names)
+    schema = _numbered(0, like.target, like.schema.names) if like.schema.array else like.schema
     parser = _open(source, schema, like.target, options, keep_blanks=True)
     frame = parse_features(parser, schema.kinds)
     refuse_strays(parser, schema.untidy)
-    x = frame if like.schema else as_matrix(frame)
+    x = as_matrix(frame) if like.schema.array else frame
     notes = (*parser.table.notes[1:], *on_strays(parser, schema.kinds))
     if like.target not in parser.table.columns or like.target in schema.kinds:
         return Rows(x, None, notes)
@@ -74,7 +74,7 @@ def read_table_rows(source: Any, like: Encoding, options: Options) -> Rows:
     labels = {str(target.classes[i]) for i in np.unique(target.y)} if target.classes else set()
     if not len(rows) or (labels == {"?"} and "?" not in (like.classes or ())):
         return Rows(x, None, notes)
-    labelled = frame.iloc[rows].reset_index(drop=True) if like.schema else x[rows]
+    labelled = frame.iloc[rows].reset_index(drop=True) if not like.schema.array else x[rows]
     truth = Dataset(labelled, target.y, target.classes, like.target, schema=like.schema)
     return Rows(x, (rows, truth), notes)
 

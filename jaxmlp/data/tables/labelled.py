@@ -155,7 +155,7 @@ def _on_sentinels(dataset: Dataset) -> list[str]:
     """Point out a negative number such as -999 that repeats far below all other values."""
     columns = {name: c.to_numpy() for name, c in dataset.x.items() if c.dtype == np.float64}
     if dataset.classes is None:
-        columns[dataset.target] = dataset.y
+        columns[dataset.target] = dataset.codes
     found: dict[float, list[str]] = {}
     for name, values in columns.items():
         lowest = np.fmin.reduce(values)
