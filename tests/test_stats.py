@@ -3,8 +3,8 @@ import pytest
 from scipy import stats as reference
 
 from jaxmlp import InputError, confidence_interval, majority_vote_error
-from jaxmlp.metrics import METRICS
-from jaxmlp.stats import bootstrap_interval, tied_with_best, wilson_interval
+from jaxmlp.metrics import METRICS, find_metric
+from jaxmlp.stats import Sample, difference, holm, score_interval, tied_with_best, wilson_interval
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 10, 100])
@@ -40,42 +40,113 @@ def test_wilson_is_scipys(hits):
     assert wilson_interval(hits / 200, 200) == pytest.approx(tuple(expected))
 
 
-@pytest.mark.parametrize("rows_per_group", [1, 5])
-def test_bootstrap_covers_the_error_on_new_rows(rows_per_group):
-    """Errors are a seed's, a group's and a row's effect added up, and their true mean is 0."""
-    rng, covered, trials = np.random.default_rng(1), 0, 150
-    groups = np.arange(60) // rows_per_group
+def covered(draw, metric, truth, trials):
+    """The share of intervals that hold `truth`. `draw` gives members, labels and clusters."""
+    hits = []
     for _ in range(trials):
-        errors = (
-            rng.normal(0, 0.2, (10, 1)) + rng.normal(size=60)[groups] + rng.normal(size=(10, 60))
-        )
-        terms = np.stack([errors, np.ones_like(errors)], axis=-1)
-        low, high = bootstrap_interval(terms, METRICS["mae"].combine, groups)
-        covered += low < 0 < high
-    assert 0.91 <= covered / trials <= 0.99
+        members, y, clusters = draw()
+        sample = Sample(y, None, clusters)
+        interval = score_interval(sample.estimate_mean(members, metric), sample, metric)
+        hits.append(interval is not None and interval[0] <= truth <= interval[1])
+    return np.mean(hits)
 
 
-def test_ties_are_those_no_paired_test_beats():
-    rng = np.random.default_rng(2)
-    scores = rng.normal(size=10) + rng.normal(size=(12, 10)) + np.linspace(0, 3, 12)[:, None]
-
-    def beaten(i):
-        others = np.delete(scores, i, axis=0)
-        tests = [reference.ttest_rel(other, scores[i], alternative="greater") for other in others]
-        return min(test.pvalue for test in tests) < 0.05 / 11
-
-    expected = [not beaten(i) for i in range(12)]
-    assert 1 < sum(expected) < 12
-    assert tied_with_best(scores).tolist() == expected
+def two_classes(scores):
+    chance = 1 / (1 + np.exp(-scores))
+    return np.stack([1 - chance, chance], axis=-1)
 
 
-def test_ties_keep_the_true_best():
-    equal = np.random.default_rng(3).normal(size=(1500, 8, 10))
-    assert 0.945 <= np.mean([tied_with_best(scores)[0] for scores in equal]) <= 0.98
+@pytest.mark.parametrize("rows_per_group", [1, 5])
+def test_the_interval_covers_seeds_groups_and_rows(rows_per_group):
+    rng, groups = np.random.default_rng(1), np.arange(60) // rows_per_group
+
+    def draw():
+        errors = rng.normal(0, 0.4, (5, 1)) + rng.normal(size=60)[groups] + rng.normal(size=(5, 60))
+        return 50 + errors, np.zeros(60), groups
+
+    assert 0.92 <= covered(draw, METRICS["mae"], 50, 150) <= 0.995
 
 
-def test_equal_scores_are_tied_and_a_steady_gap_is_not():
-    assert tied_with_best(np.array([[0.9] * 3, [0.9] * 3, [0.8] * 3])).tolist() == [1, 1, 0]
+def test_the_interval_covers_rmse_on_a_lognormal_target():
+    rng, guess = np.random.default_rng(0), np.full((1, 200), np.exp(0.5))
+    rmse = np.sqrt(np.e * (np.e - 1))
+    assert covered(lambda: (guess, rng.lognormal(size=200), None), METRICS["rmse"], rmse, 150) > 0.9
+
+
+@pytest.mark.parametrize("name", ["balanced_accuracy", "roc_auc", "average_precision", "f1"])
+def test_the_interval_covers_with_ten_positives(name):
+    rng, metric = np.random.default_rng(0), find_metric(name, "classification", 1)
+
+    def draw(rows=300):
+        y = (np.arange(rows) % 30 == 0).astype(int)
+        return two_classes(rng.normal(size=(1, rows)) + 2.5 * y - 2), y, None
+
+    assert covered(draw, metric, metric.score(*draw(90_000)[:2])[0], 200) >= 0.92
+
+
+def test_too_few_groups_or_one_deciding_row_give_no_interval():
+    errors, metric = np.random.default_rng(0).normal(size=100), METRICS["rmse"]
+
+    def interval(errors, clusters=None):
+        sample = Sample(np.zeros(100), None, clusters)
+        return score_interval(sample.estimate(errors, metric), sample, metric)
+
+    assert interval(errors) is not None
+    assert interval(errors, np.arange(100) % 4) is None
+    assert interval(np.append(errors[1:], 1000)) is None
+
+
+def test_a_paired_difference_of_means_has_scipys_standard_error():
+    first, second = np.random.default_rng(0).uniform(size=(2, 50))
+    sample = Sample(np.zeros(50))
+    gap = difference(*(sample.estimate(errors, METRICS["mae"]) for errors in (first, second)))
+    expected = reference.ttest_rel(first, second)
+    assert (gap.value / gap.error, gap.p_value) == pytest.approx(expected[:2], rel=0.01)
+
+
+@pytest.mark.parametrize(("won", "lost", "shown"), [(11, 2, True), (4, 0, False), (0, 0, False)])
+def test_disputed_rows_decide_as_in_mcnemars_test(won, lost, shown):
+    first, second = np.ones((2, 300))
+    first[:lost], second[lost : lost + won] = -1, -1
+    sample = Sample(np.ones(300, int))
+    estimates = (sample.estimate(two_classes(s), METRICS["accuracy"]) for s in (first, second))
+    assert (difference(*estimates).p_value < 0.05) == shown
+
+
+@pytest.mark.parametrize("name", ["accuracy", "balanced_accuracy", "log_loss", "roc_auc", "f1"])
+def test_a_true_null_is_seldom_rejected(name):
+    rng, y, groups = np.random.default_rng(0), np.arange(240) // 4 % 6 == 0, np.arange(240) // 4
+    sample, metric = Sample(y.astype(int), None, groups), METRICS[name]
+
+    def model():
+        noise = rng.normal(size=60)[groups] + rng.normal(size=240)
+        return sample.estimate(two_classes(noise + 3 * y - 2), metric)
+
+    assert 0.01 < np.mean([difference(model(), model()).p_value < 0.05 for _ in range(500)]) <= 0.07
+
+
+def test_ties_keep_the_true_best_and_drop_the_clearly_worse():
+    """Each configuration errs in its own way on each row, and its seeds nearly agree."""
+    rng, spreads = np.random.default_rng(0), np.append(np.linspace(1, 1.02, 7), 1.6)
+
+    def ties():
+        errors = spreads[:, None, None] * rng.normal(size=(8, 1, 240))
+        errors = errors + rng.normal(0, 0.05, (8, 3, 240))
+        return tied_with_best(list(errors), np.zeros(240), None, None, METRICS["rmse"])
+
+    kept = np.mean([ties() for _ in range(100)], axis=0)
+    assert kept[0] >= 0.95
+    assert kept[-1] == 0
+
+
+def test_equal_predictions_are_tied_and_diverged_ones_are_not():
+    same = np.random.default_rng(0).normal(size=(1, 50))
+    ties = tied_with_best([same, same, same * np.nan], np.zeros(50), None, None, METRICS["mae"])
+    assert ties.tolist() == [True, True, False]
+
+
+def test_holms_correction():
+    assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 
 @pytest.mark.parametrize("voters", [1, 2, 5, 10])

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from jaxmlp.data import Dataset
-from jaxmlp.metrics import METRICS, Metric
-from jaxmlp.stats import Interval, bootstrap_interval, confidence_interval, wilson_interval
+from jaxmlp.metrics import Metric, metrics_like
+from jaxmlp.stats import Interval, Sample, confidence_interval, score_interval
 
 MOST_PLOTTED_ROWS = 2000
-PERIODS = 10
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Evaluation:
     mean: float
     interval: Interval | None  # over seeds, on these rows
     interval_normal: Interval | None  # the same with 1.96 for Student's t
-    interval_with_rows: Interval  # over seeds and rows: what to expect on new data
+    interval_with_rows: Interval | None  # over seeds and rows: what to expect on new data
     ensemble: float
     metrics: dict[str, dict[str, float]]  # the mean and ensemble under every metric of the task
     # The ensemble's confusion {labels, counts[true][predicted]}, or a scatter {true, predicted}.
@@ -32,13 +31,14 @@ class Evaluation:
 def evaluate(predicted: np.ndarray, rows: Dataset, metric: Metric) -> Evaluation:
     """Judge the members' predictions, as `Ensemble.predict_members` gives them."""
     together = predicted.mean(axis=0)
+    sample = Sample(rows.codes, rows.weights, rows.clusters())
 
     def scores_under(metric: Metric) -> list[float]:
         return [
             float(metric.score(own, rows.codes, rows.weights)) for own in (*predicted, together)
         ]
 
-    scores = {m.name: scores_under(m) for m in METRICS.values() if m.task == rows.task}
+    scores = {name: scores_under(m) for name, m in metrics_like(metric).items()}
     *members, ensemble = scores[metric.name]
     return Evaluation(
         metric.name,
@@ -46,37 +46,11 @@ def evaluate(predicted: np.ndarray, rows: Dataset, metric: Metric) -> Evaluation
         float(np.mean(members)),
         confidence_interval(members),
         confidence_interval(members, method="normal"),
-        _interval_with_rows(predicted, rows, metric, members),
+        score_interval(sample.estimate_mean(predicted, metric), sample, metric),
         ensemble,
         {name: {"mean": float(np.mean(s[:-1])), "ensemble": s[-1]} for name, s in scores.items()},
         _detail(together, rows),
     )
-
-
-def _interval_with_rows(
-    predicted: np.ndarray, rows: Dataset, metric: Metric, scores: list[float]
-) -> Interval:
-    """The bootstrap's interval, widened where few seeds or few errors make it too narrow."""
-    present = rows.present()
-    terms = metric.terms(predicted, rows.codes, rows.weights)[:, present]
-    groups = None if rows.groups is None else rows.groups[present]
-    intervals = [bootstrap_interval(terms, metric.combine, groups), confidence_interval(scores)]
-    if rows.times is not None:  # neighbours in time err alike, so whole periods are redrawn too
-        times = rows.times[present]
-        periods = np.searchsorted(np.sort(times), times) * PERIODS // len(times)
-        intervals.append(bootstrap_interval(terms, metric.combine, periods))
-    if metric.is_proportion:
-        y, shares = (
-            rows.codes[present],
-            (np.ones(len(rows)) if rows.weights is None else rows.weights)[present],
-        )
-        if metric.name == "balanced_accuracy":
-            shares = shares / np.bincount(y, shares)[y]
-        intervals.append(
-            wilson_interval(float(np.mean(scores)), shares.sum() ** 2 / (shares**2).sum())
-        )
-    lows, highs = zip(*filter(None, intervals), strict=True)
-    return metric.clip((min(lows), max(highs)))
 
 
 def _detail(together: np.ndarray, rows: Dataset) -> dict[str, Any]:

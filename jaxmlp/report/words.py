@@ -139,8 +139,8 @@ def _test(result: SearchResult, method: Method) -> list[str]:
     return [*paragraphs, _baselines(result, test.interval_with_rows)]
 
 
-def _baselines(result: SearchResult, interval: Interval) -> str:
-    if not result.baselines:
+def _baselines(result: SearchResult, interval: Interval | None) -> str:
+    if not result.baselines or interval is None:
         return ""
     metric = METRICS[result.metric]
     constant, linear = (result.baselines[name][result.metric] for name in ("constant", "linear"))

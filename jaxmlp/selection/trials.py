@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxmlp.config import Config
 from jaxmlp.metrics import Metric
-from jaxmlp.stats import Interval, confidence_interval, tied_with_best
+from jaxmlp.stats import Interval, beaten, confidence_interval
 
 if TYPE_CHECKING:
     from jaxmlp.training.outcome import Outcome
@@ -77,7 +77,7 @@ def with_ties(trials: Sequence[Trial], metric: Metric) -> list[Trial]:
     if not finished:
         return list(trials)
     scores = np.array([trial.scores for trial in finished])
-    marks = tied_with_best(scores if metric.higher_is_better else -scores)
+    marks = ~beaten(metric.sign * scores, metric.sign * scores, 0.05 / max(len(scores) - 1, 1))
     tied = {trial.config for trial, mark in zip(finished, marks, strict=True) if mark}
     return [replace(trial, tied_with_best=trial.config in tied) for trial in trials]
 

@@ -1,0 +1,70 @@
+"""A score together with its two kinds of luck: which rows were drawn, and which seeds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from jaxmlp.metrics import Metric
+
+MOST_BLOCKS = 1000
+MOST_JACKKNIFED = 20  # a user's metric is called once without each block
+
+
+class Estimate(NamedTuple):
+    value: float
+    influence: np.ndarray  # of each block of rows; the squares sum to the rows' variance
+    seed_variance: float = 0.0
+    seeds: int = 1
+
+
+class Sample:
+    """Labelled rows in independent blocks. Estimates from one sample are paired, block by block.
+
+    Rows with equal `clusters` (a group or a period) stay together. Beyond `MOST_BLOCKS`, clusters
+    are dealt into blocks at random, which keeps them independent and bounds the cost.
+    """
+
+    def __init__(
+        self,
+        truth: np.ndarray,
+        weights: np.ndarray | None = None,
+        clusters: np.ndarray | None = None,
+    ):
+        self.truth = truth
+        self.weights = np.ones(len(truth)) if weights is None else np.asarray(weights, float)
+        present = np.flatnonzero(self.weights)
+        units = np.arange(len(present))
+        if clusters is not None:
+            units = np.unique(clusters[present], return_inverse=True)[1]
+        self.clusters = int(units.max()) + 1
+        self.blocks = np.zeros(len(truth), int)
+        self.blocks[present] = np.random.default_rng(0).permutation(self.clusters)[units]
+        self.blocks %= MOST_BLOCKS
+
+    def estimate(self, predictions: np.ndarray, metric: Metric) -> Estimate:
+        """One fixed model's score."""
+        score, influence = metric.measure(predictions, self.truth, self.weights)
+        if metric.is_built_in:
+            shares = np.bincount(self.blocks, self.weights) / self.weights.sum()
+            shifts = np.bincount(self.blocks, influence) / np.where(shares < 1, 1 - shares, 1)
+        else:
+            blocks = self.blocks % MOST_JACKKNIFED
+            without = (self.weights * (blocks != block) for block in range(blocks.max() + 1))
+            shifts = score - np.array([metric.score(predictions, self.truth, w) for w in without])
+        # Each shift is about what leaving a block out would change, so this is the jackknife.
+        return Estimate(score, (shifts - shifts.mean()) * np.sqrt(1 - 1 / len(shifts)))
+
+    def estimate_mean(self, members: np.ndarray, metric: Metric) -> Estimate:
+        """The mean score of models that differ in their seed, given seeds first."""
+        return mean_of([self.estimate(predictions, metric) for predictions in members])
+
+
+def mean_of(estimates: list[Estimate]) -> Estimate:
+    """The mean over seeds."""
+    scores, seeds = [own.value for own in estimates], len(estimates)
+    return Estimate(
+        float(np.mean(scores)),
+        np.mean([own.influence for own in estimates], axis=0),
+        float(np.var(scores, ddof=1)) / seeds if seeds > 1 else 0.0,
+        seeds,
+    )
