@@ -52,9 +52,10 @@ def _dispatch() -> None:
 def _prepare_output() -> None:
     if not isinstance(sys.stdout, io.TextIOWrapper):
         return
-    if isinstance(sys.stdout.buffer, io.RawIOBase):
+    if sys.stdout is sys.__stdout__ and isinstance(sys.stdout.buffer, io.RawIOBase):
         # Under PYTHONUNBUFFERED, a write that a full disk cuts short would pass for a whole one.
-        sys.stdout = io.TextIOWrapper(io.BufferedWriter(sys.stdout.buffer), line_buffering=True)
+        buffered = io.BufferedWriter(sys.stdout.buffer)
+        sys.stdout = io.TextIOWrapper(buffered, line_buffering=True)
     # Redirected on Windows, it could not write σ.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
