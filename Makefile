@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-CUDA := $(shell nvidia-smi -L >/dev/null 2>&1 && echo ,cuda)
+# The newest CUDA that the driver and every card support, if there is one.
+CUDA := $(shell nvidia-smi --query-gpu=driver_version,compute_cap --format=csv,noheader 2>/dev/null \
+	| LC_ALL=C awk -F, '$$1 + 0 >= 580 && $$2 + 0 >= 7.5 { new++ } $$1 + 0 >= 525 && $$2 + 0 >= 5.2 { old++ } \
+		END { if (NR && new == NR) print ",cuda"; else if (NR && old == NR) print ",cuda12" }')
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: install run test lint bench

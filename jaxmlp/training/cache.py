@@ -15,17 +15,20 @@ from jax.experimental.compilation_cache import compilation_cache
 
 _in_use = threading.Lock()
 JAX_COMPLAINT = r"Error \w+ persistent compilation cache entry"
+CACHE_BYTES = 500 * 10**6
+
+
+def cache_folder() -> Path | None:
+    """The user's own cache folder, or None if there is no safe one."""
+    folder = platformdirs.user_cache_path("jaxmlp")
+    return folder if _is_private(folder) else None
 
 
 @contextmanager
 def compilation_cached() -> Iterator[None]:
     """Keep compiled programs in the user's own cache folder, unless JAX has been given another."""
-    folder = platformdirs.user_cache_path("jaxmlp")
-    if (
-        jax.config.values["jax_compilation_cache_dir"]
-        or not _is_private(folder)
-        or not _in_use.acquire(False)
-    ):
+    folder = None if jax.config.values["jax_compilation_cache_dir"] else cache_folder()
+    if folder is None or not _in_use.acquire(False):
         yield
         return
     ours = {
@@ -39,7 +42,23 @@ def compilation_cached() -> Iterator[None]:
             yield
     finally:
         _configure(theirs)
+        _trim(folder)
         _in_use.release()
+
+
+def _trim(folder: Path) -> None:
+    """Delete the entries that were used longest ago, until the rest fit in CACHE_BYTES.
+
+    JAX's own limit takes a lock and reads the whole folder for every program that it stores.
+    """
+    with suppress(OSError):  # another process may be trimming too
+        entries = [(entry, entry.stat()) for entry in folder.glob("*-cache")]
+        excess = sum(status.st_size for _, status in entries) - CACHE_BYTES
+        for entry, status in sorted(entries, key=lambda pair: pair[1].st_atime):
+            if excess <= 0:
+                break
+            entry.unlink()
+            excess -= status.st_size
 
 
 @contextmanager
