@@ -8,7 +8,7 @@ from typing import Any
 
 from jaxmlp.config import Config, whole_number
 from jaxmlp.data import Splits, read
-from jaxmlp.models.baselines import score_baselines
+from jaxmlp.models.baselines import predict_baselines
 from jaxmlp.models.ensemble import load
 from jaxmlp.models.storage import FILE_NAME
 from jaxmlp.progress import announce
@@ -106,5 +106,6 @@ def _tested(result: SearchResult, question: Question, splits: Splits) -> SearchR
     if result.model is None:
         return replace(result, data=data)
     test = result.model.evaluate(splits.test, result.metric)
-    baselines = score_baselines(question.rows, question.splits, result.model.encoding, splits.test)
+    rivals = predict_baselines(question.rows, question.splits, splits.test, question.metric)
+    baselines = {name: rival.scores(splits.test, question.metric) for name, rival in rivals.items()}
     return replace(result, data=data, test=test, baselines=baselines)

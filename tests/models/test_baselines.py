@@ -1,128 +1,77 @@
-import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn import metrics
-from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
+from sklearn.ensemble import HistGradientBoostingRegressor
 
-import jaxmlp
-from jaxmlp.data import Encoding, as_dataset, folds
-from jaxmlp.models import linear
-from jaxmlp.models.baselines import score_baselines
-from jaxmlp.models.linear import fit_linear
+from jaxmlp.data import Dataset, as_dataset, folds
+from jaxmlp.metrics import METRICS
+from jaxmlp.models import baselines
 
 
-def problem(rows, width, classes, seed=0):
-    """Correlated features off centre, a noisy target, and uneven weights."""
-    rng = np.random.default_rng(seed)
-    x = (rng.normal(size=(rows, width)) + rng.normal(size=(rows, 1)) + 1).astype(np.float32)
-    scores = x @ rng.normal(size=(width, classes or 1)) / np.sqrt(width)
-    noisy = 2 * scores + rng.normal(size=scores.shape)
-    weights = rng.uniform(0.2, 2, rows)
-    return x, noisy.argmax(axis=1) if classes else noisy[:, 0], weights / weights.mean()
+def predicted(x, y, metric, weights=None):
+    """Each baseline's predictions for the last third of the rows, and those rows."""
+    rows, edge = as_dataset((x, y), weights=weights), 2 * len(y) // 3
+    train, test = rows.take(slice(edge)), rows.take(slice(edge, None))
+    return baselines.predict_baselines(train, folds(train, 0), test, METRICS[metric]), test
 
 
-def halves(rows):
-    return [(np.arange(0, rows, 2), np.arange(1, rows, 2))]
+def score(baseline, test, name):
+    metric = METRICS[name]
+    return metric.score(baseline.calibration.for_metric(baseline.predictions, metric), test.codes)
 
 
-def peer(classes, penalty):
-    if not classes:
-        return Ridge(penalty)
-    # With two classes scikit-learn has one row of coefficients, and we have its two halves.
-    return LogisticRegression(C=(2 if classes == 2 else 1) / penalty, tol=1e-10, max_iter=5000)
-
-
-@pytest.mark.parametrize("classes", [0, 2, 4])
-@pytest.mark.parametrize(("rows", "width"), [(200, 8), (60, 150), (5000, 5)])
-def test_the_fit_is_scikit_learns_at_the_same_penalty(rows, width, classes, monkeypatch):
-    monkeypatch.setattr(linear, "CHOOSING_ROWS", 1000)
-    x, y, weights = problem(rows, width, classes)
-    model = fit_linear(x, y, weights, classes, halves(rows))
-    expected = peer(classes, model.penalty).fit(x.astype(float), y, sample_weight=weights)
-
-    new = problem(50, width, classes, seed=1)[0].astype(float)
-    scores = model.scores(new)
-    if classes:
-        probabilities = np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
-        np.testing.assert_allclose(probabilities, expected.predict_proba(new), atol=5e-4)
-    else:
-        np.testing.assert_allclose(scores[:, 0], expected.predict(new), atol=5e-4)
-
-
-@pytest.mark.parametrize("noise", [0.001, 1, 30])
-def test_the_penalty_is_the_one_that_validates_best(noise):
+def test_regression_is_in_the_users_units_and_boosting_is_scikit_learns_default():
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(120, 30)).astype(np.float32)
-    y = x.sum(axis=1) / 5 + noise * rng.normal(size=120)
-    expected = RidgeCV(linear.PENALTIES, cv=halves(120)).fit(x.astype(float), y).alpha_
-    chosen = fit_linear(x, y, np.ones(120), 0, halves(120)).penalty
-    assert chosen == expected or max(chosen, expected) < 0.02  # the weakest are all alike
+    x = rng.normal(size=(600, 3))
+    line = 1e6 + 100 * x[:, 0]
+    y = line + rng.normal(size=600)
+    found, test = predicted(x, y, "rmse")
+    default = HistGradientBoostingRegressor().fit(x[:400], y[:400]).predict(x[400:])
+    np.testing.assert_allclose(found["constant"].predictions, y[:400].mean())
+    np.testing.assert_allclose(found["linear"].predictions, line[400:], atol=0.5, rtol=0)
+    expected = METRICS["rmse"].score(default, test.codes)
+    assert score(found["boosting"], test, "rmse") == pytest.approx(expected, rel=0.05)
 
 
-def test_separable_classes_a_lone_row_and_an_absent_class_stay_finite():
-    x = np.linspace(-1, 1, 40, dtype=np.float32)[:, None].repeat(2, axis=1)
-    y = (x[:, 0] > 0).astype(int)
-    y[1] = 2
-    scores = fit_linear(x, y, np.ones(40), 4, halves(40)).scores(x)
-    assert np.isfinite(scores).all()
-    assert (scores.argmax(axis=1) == y)[y < 2].mean() > 0.9
+def test_under_mae_the_constant_is_the_weighted_median():
+    rng = np.random.default_rng(0)
+    y, weights = rng.lognormal(size=90), rng.integers(1, 4, 90)
+    found, _ = predicted(rng.normal(size=(90, 2)), y, "mae", weights)
+    middle = np.quantile(np.repeat(y[:60], weights[:60]), 0.5, method="inverted_cdf")
+    assert found["constant"].predictions[0] == middle
 
 
-def scored(classes):
-    x, y, weights = problem(400, 6, classes)
-    rows = as_dataset((x, y if classes else 1e6 + np.exp(y / 3)), weights=weights)
-    train, test = rows.take(slice(301)), rows.take(slice(301, None))
-    encoding, splits = Encoding.fit(train), folds(train, 0)
-    x = encoding.features(train.x)
-    penalty = fit_linear(x, encoding.targets(train.codes), train.weights, classes, splits).penalty
-
-    def fitted(model):
-        weights = train.weights / train.weights.mean()
-        return model.fit(x.astype(float), train.codes, sample_weight=weights)
-
-    def score(name, model):
-        pair = encoding.features(test.x).astype(float), test.codes
-        return metrics.get_scorer(name)(fitted(model), *pair, sample_weight=test.weights)
-
-    return score_baselines(train, splits, encoding, test), score, peer(classes, penalty)
+def test_boosting_finds_what_a_line_cannot_in_a_category():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"kind": rng.choice(list("abcdef"), 600), "size": rng.normal(size=600)})
+    found, test = predicted(
+        frame, frame["kind"].isin(list("ace")) ^ (frame["size"] > 0), "accuracy"
+    )
+    assert score(found["linear"], test, "accuracy") < 0.7
+    assert score(found["boosting"], test, "accuracy") > 0.95
 
 
-def test_classification_scores_are_scikit_learns():
-    ours, score, logistic = scored(3)
-    for name, model in {"constant": DummyClassifier(), "linear": logistic}.items():
-        expected = {metric: score(metric, model) for metric in ("accuracy", "balanced_accuracy")}
-        expected["log_loss"] = -score("neg_log_loss", model)
-        assert ours[name] == pytest.approx(expected, rel=1e-3)
+def test_baselines_get_a_threshold_of_their_own():
+    rng = np.random.default_rng(0)
+    y = rng.random(3000) < 0.04
+    found, test = predicted(rng.normal(size=(3000, 2)) + y[:, None], y, "balanced_accuracy")
+    assert METRICS["balanced_accuracy"].score(found["linear"].predictions, test.codes) < 0.6
+    assert score(found["linear"], test, "balanced_accuracy") > 0.7
 
 
-def test_regression_scores_are_scikit_learns_in_the_users_units():
-    ours, score, ridge = scored(0)
-    constants = DummyRegressor(), DummyRegressor(strategy="median")
-    for name, (squares, distances) in {"constant": constants, "linear": (ridge, ridge)}.items():
-        expected = {
-            "rmse": -score("neg_root_mean_squared_error", squares),
-            "mae": -score("neg_mean_absolute_error", distances),
-            "r2": score("r2", squares),
-        }
-        assert ours[name] == pytest.approx(expected, rel=1e-3)
+def test_a_sample_of_a_large_table_keeps_its_lone_row(monkeypatch):
+    monkeypatch.setattr(baselines, "MOST_VALUES", 100)
+    x = np.random.default_rng(0).normal(size=(600, 2))
+    y = np.append(2, x[1:, 0] > 0)
+    found, test = predicted(x, y, "accuracy")
+    assert found["linear"].predictions[:, 2].all()
+    assert score(found["linear"], test, "accuracy") > 0.9
 
 
-def test_a_label_seen_only_in_testing_counts_as_missed_and_images_get_no_baselines():
-    x, y, _ = problem(100, 4, 2)
-    rows = as_dataset((x, y))
-    arguments = folds(rows, 0), Encoding.fit(rows), as_dataset((x, y + 5), like=rows)
-    assert [s["accuracy"] for s in score_baselines(rows, *arguments).values()] == [0, 0]
-    assert score_baselines(replace(rows, images=True), *arguments) == {}
-
-
-def test_a_run_records_them_and_sees_when_an_mlp_earns_its_place(tmp_path):
-    x = np.random.default_rng(0).normal(size=(1500, 2))
-    grid = {"hidden": 16, "learning_rate": 0.02, "epochs": 10}
-    options = {"seeds": 2, "report": False, "progress": False}
-    result = jaxmlp.run((x, x[:, 0] * x[:, 1] > 0), grid, out=tmp_path, **options)
-    assert json.loads((tmp_path / "results.json").read_text())["baselines"] == result.baselines
-    assert result.baselines["linear"]["accuracy"] < 0.7 < 0.9 < result.test.ensemble
-    assert "clearly better than both" in " ".join(repr(result).split())
+def test_images_get_none_and_many_classes_only_the_constant():
+    rows = Dataset(np.arange(600.0)[:, None], np.arange(600) % 200, tuple(range(200)))
+    others = [], rows, METRICS["accuracy"]
+    assert list(baselines.predict_baselines(rows, *others)) == ["constant"]
+    assert baselines.predict_baselines(replace(rows, images=True), *others) == {}
