@@ -5,12 +5,13 @@ from pathlib import Path
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from benchmarks.peers import PEERS, SHARING
+from benchmarks.bench import OURS
+from benchmarks.peers import PEERS
 from benchmarks.shapes import SHAPES
 from benchmarks.tables import Timing, timings
 
 COLOURS = dict(zip(PEERS, map(colormaps["tab10"], range(len(PEERS))), strict=True))
-MARKERS = dict(zip(PEERS, "osD^vP" * 2, strict=False))
+MARKERS = dict(zip(PEERS, "osD^vPX", strict=True))
 
 
 def draw(runs: list[dict], path: Path) -> None:
@@ -18,25 +19,23 @@ def draw(runs: list[dict], path: Path) -> None:
     figure = Figure(figsize=(9, 1.9 + 0.32 * len(rows)), layout="constrained")
     axes = figure.subplots()
     for name in PEERS:
-        style = name.removesuffix(SHARING)
         for place, (ours, found) in enumerate(rows.values()):
             if timing := found.get(name):
                 axes.plot(
                     timing.median / ours.median,
-                    place + 0.25 * PEERS[name].shares_budgets,
-                    MARKERS[style],
-                    color=COLOURS[style],
-                    markersize=4 if PEERS[name].shares_budgets else 7,
+                    place,
+                    MARKERS[name],
+                    color=COLOURS[name],
                     fillstyle="none" if timing.mark else "full",
                 )
-        if name == style and any(name in found for _, found in rows.values()):
+        if any(name in found for _, found in rows.values()):
             axes.plot([], [], MARKERS[name], color=COLOURS[name], label=name)
     axes.axvline(1, color="black", linewidth=1, label="jaxmlp")
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_formatter("{x:g}×")
     axes.set_yticks(range(len(rows)), list(rows))
     axes.set_ylim(len(rows) - 0.4, -0.6)
-    axes.set_xlabel("Time relative to jaxmlp. Hollow: estimated. Small: shares epoch budgets.")
+    axes.set_xlabel("Time relative to jaxmlp. Hollow: estimated.")
     axes.grid(color="0.9")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=4, frameon=False)
@@ -49,10 +48,10 @@ def _rows(runs: list[dict]) -> dict[str, tuple[Timing, dict[str, Timing]]]:
     for device in dict.fromkeys(run["device"] for run in runs):
         where = "GPU: " if device == "cuda" else ""
         for case, found in timings(runs, device, "search").items():
-            if ours := found.get("jaxmlp-cold"):
+            if ours := found.get(OURS):
                 rows[f"{where}Whole search, {case}, empty cache"] = ours, found
         steps = timings(runs, device, "steps")
         for case, shape in SHAPES.items():
-            if shape.compared and (ours := steps.get(case, {}).get("jaxmlp")):
+            if shape.compared and (ours := steps.get(case, {}).get(OURS)):
                 rows[f"{where}Step, {case}"] = ours, steps[case]
     return rows

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+ROOT = Path(__file__).parents[1]
 LONGEST_PAUSE = 0.25  # seconds between two looks at the memory
 
 
@@ -33,9 +34,16 @@ class Finished:
         return {"seconds": self.seconds, "peak_bytes": self.peak_bytes}
 
 
-def run_python(arguments: list, device: str, cache: Path, timeout: float | None = None) -> Finished:
-    """Run Python with these arguments, and with `cache` as the user's cache folder."""
-    environment = os.environ | {"JAX_PLATFORMS": device, "XDG_CACHE_HOME": str(cache)}
+def run_python(
+    arguments: list, device: str, cache: Path, folder: Path, timeout: float | None = None
+) -> Finished:
+    """Run Python in `folder` with these arguments, and with `cache` as the user's cache folder."""
+    environment = os.environ | {
+        "JAX_PLATFORMS": device,
+        "XDG_CACHE_HOME": str(cache),
+        "TORCHINDUCTOR_CACHE_DIR": str(cache / "inductor"),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(ROOT), os.getenv("PYTHONPATH")])),
+    }
     environment.pop("JAX_COMPILATION_CACHE_DIR", None)
     command, ended, peak = [sys.executable, *map(str, arguments)], threading.Event(), 0
 
@@ -54,7 +62,9 @@ def run_python(arguments: list, device: str, cache: Path, timeout: float | None 
 
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
-        process = subprocess.Popen(command, env=environment, stdout=output, stderr=errors)
+        process = subprocess.Popen(
+            command, cwd=folder, env=environment, stdout=output, stderr=errors
+        )
         threading.Thread(target=watch, daemon=True).start()
         status = process.wait()
         seconds = time.perf_counter() - started

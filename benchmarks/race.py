@@ -1,7 +1,7 @@
-"""How much work `--race` saves, and how often it picks a configuration that is tied with the best.
+"""What `--race` saves on a grid of 64, run in full and as a race from the same split and seeds.
 
-Each trial runs one grid of 64 configurations twice, in full and as a race, on the same split and
-from the same seeds.
+`measure` times both. As a program, this counts operations, and how often the race picks a
+configuration that is tied with the best.
 """
 
 from collections.abc import Callable
@@ -13,32 +13,42 @@ import typer
 from sklearn import datasets
 
 import jaxmlp
-from jaxmlp.data import load_mnist
-from jaxmlp.models.sizing import suited
-
-
-def _some_mnist() -> tuple[np.ndarray, np.ndarray]:
-    images, labels, _, _ = load_mnist()
-    return images[:6000, ::2, ::2], labels[:6000]
-
+from benchmarks import inputs, searches
+from benchmarks.bench import Bench
 
 DATA: dict[str, Callable[[], Any]] = {
-    "digits": partial(datasets.load_digits, return_X_y=True),
+    "digits": inputs.digits,
     "diabetes": partial(datasets.load_diabetes, return_X_y=True),
     "breast_cancer": partial(datasets.load_breast_cancer, return_X_y=True),
     "friedman": partial(datasets.make_friedman1, 4000, noise=1, random_state=0),
-    "mnist_6000": _some_mnist,
+    "mnist_6000": partial(inputs.small_mnist, 6000),
 }
+TIMED = {"digits": inputs.digits, "mnist_60000": partial(inputs.small_mnist, 60_000)}
+STEPS = 1500  # in the longer budget
 
 
 def axes_for(rows: int) -> dict[str, Any]:
-    epochs = suited(jaxmlp.Config(), rows).epochs or 1
+    batch = max(32, 2 ** round(np.log2(rows) / 2))
+    epochs = max(8, round(STEPS * batch / rows))
     return {
         "hidden": "16,64,32x32,64x64",
         "activation": "relu,tanh",
         "learning_rate": "3e-4,1e-3,3e-3,1e-2",
-        "epochs": [epochs // 2, epochs],
+        "epochs": f"{epochs // 2},{epochs}",
+        "batch_size": batch,
     }
+
+
+def measure(bench: Bench) -> None:
+    for case, load in TIMED.items():
+        x, y = (part[:1500] for part in load()) if bench.tiny else load()
+        axes = axes_for(len(y)) | (searches.TINY_AXES if bench.tiny else {})
+        full = [inputs.save_arrays(bench.scratch / case, x, y), *searches.options(axes)]
+        contenders = {
+            "full": partial(searches.search, bench, full),
+            "race": partial(searches.search, bench, [*full, "--race"]),
+        }
+        bench.alternate("race", case, contenders, contenders, rounds=1 if len(y) > 10_000 else 3)
 
 
 def trial(data: Any, seed: int) -> tuple[float, bool]:

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.peers.work import Stage
-from jaxmlp.config import Config
+from benchmarks.peers.work import Config, Stage
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 SCORED_ROWS = 32

@@ -1,23 +1,32 @@
 """The saved runs as Markdown tables."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
-from benchmarks.peers import PEERS, SHARING
+from benchmarks.bench import OTHER, OURS, WARM
+from benchmarks.headlines import HEADLINES, Headline
+from benchmarks.peers import PEERS
 from benchmarks.shapes import SHAPES
 
 LEGEND = (
-    "Each time is a median, followed by the fastest and slowest of its runs. A ratio above 1 means "
-    "that jaxmlp is faster. ≈ marks an estimate: that peer trained a sample of the members, its "
-    "training time is scaled to all of them, and its accuracy is the sample's."
+    "Each time is a median, followed by the fastest and slowest of its runs. A contender starts "
+    "with an empty cache unless it is marked warm. ≈ marks an estimate: that peer trained a sample "
+    "of the members, its training time is scaled to all of them, and its accuracy is the sample's."
 )
+TITLES = {
+    "search": "Whole searches",
+    "estimators": "Estimators",
+    "api": "Python beside the command",
+    "race": "Racing",
+    "features": "Features",
+}
 
 
 @dataclass(frozen=True)
 class Timing:
-    """The repeats of one contender on one case. Full runs, if there are any, outrank estimates."""
+    """The repeats of one contender on one case."""
 
     runs: list[dict]
 
@@ -34,8 +43,8 @@ class Timing:
         return "≈" if self.runs[0].get("estimated") else ""
 
     @property
-    def megabytes(self) -> str:
-        return f"{max(run['peak_bytes'] for run in self.runs) / 1e6:,.0f}"
+    def megabytes(self) -> float:
+        return max(run["peak_bytes"] for run in self.runs) / 1e6
 
     def __str__(self) -> str:
         spread = f" ({number(min(self.values))}–{number(max(self.values))})"
@@ -43,22 +52,20 @@ class Timing:
 
 
 Cases = dict[str, dict[str, Timing]]  # by case, then by contender
+Row = dict[str, str]
 
 
 def number(value: float) -> str:
     return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
 
 
-def timings(runs: list[dict], device: str, suite: str) -> Cases:
+def timings(runs: list[dict], device: str, part: str) -> Cases:
     found: dict[str, dict[str, list[dict]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
-        if (run["device"], run["suite"]) == (device, suite) and "failure" not in run:
+        if (run["device"], run["part"]) == (device, part) and "failure" not in run:
             found[run["case"]][run["contender"]].append(run)
     return {
-        case: {
-            name: Timing([run for run in own if not run.get("estimated")] or own)
-            for name, own in contenders.items()
-        }
+        case: {name: Timing(own) for name, own in contenders.items()}
         for case, contenders in found.items()
     }
 
@@ -77,20 +84,19 @@ def _device(runs: list[dict], device: str) -> Iterator[str]:
     if machines:
         versions = ", ".join(map(" ".join, sorted(machines[-1]["versions"].items())))
         yield f"A large matrix product reaches {rate / 1e9:,.0f} GFLOP/s. Versions: {versions}."
-    if steps := timings(runs, device, "steps"):
-        yield "### Microseconds per member per Adam step"
-        yield _table(_step_row(case, steps, rate) for case in SHAPES if case in steps)
-    for case, contenders in timings(runs, device, "search").items():
-        yield f"### The whole search: {case}"
-        yield _table(_search_rows(contenders))
-    if interfaces := timings(runs, device, "interfaces"):
-        yield "### Interfaces, as whole processes"
-        yield _table(
-            {"": case}
-            | {f"{name}, s": str(timing) for name, timing in found.items()}
-            | {f"{name}, MB": timing.megabytes for name, timing in found.items()}
-            for case, found in interfaces.items()
-        )
+    tables = {
+        "Headlines": [
+            row for h in HEADLINES for row in _headline_row(h, timings(runs, device, h.part))
+        ],
+        **{title: list(_run_rows(timings(runs, device, part))) for part, title in TITLES.items()},
+        "Growth": list(_growth_rows(timings(runs, device, "growth"))),
+        "Microseconds per member per Adam step": list(
+            _step_rows(timings(runs, device, "steps"), rate)
+        ),
+    }
+    for title, rows in tables.items():
+        if rows:
+            yield f"### {title}\n\n{_table(rows)}"
     if failed := [run for run in own if "failure" in run]:
         yield "### Failures"
         last_lines = (f"{run['failure']}".strip().splitlines()[-1] for run in failed)
@@ -100,40 +106,70 @@ def _device(runs: list[dict], device: str) -> Iterator[str]:
         )
 
 
-def _step_row(case: str, steps: Cases, rate: float) -> dict[str, str]:
-    shape, found = SHAPES[case], steps[case]
-    row = {"Network": case} | {name: str(timing) for name, timing in found.items()}
-    if ours := found.get("jaxmlp"):
-        peers = [name for name in found if name in PEERS]
-        others = [name for name in peers if name != "plain-jax"]
-        row["Fastest non-JAX peer"] = _ratio((found[name] for name in others), ours)
-        row["Fastest peer"] = _ratio((found[name] for name in peers), ours)
-        row["Share of the rate"] = f"{shape.operations / (ours.median * 1e-6) / rate:.0%}"
-        if shape != shape.plain and (plain := steps.get(shape.plain.name, {}).get("jaxmlp")):
-            row["Cost of the option"] = f"{ours.median / plain.median - 1:+.0%}"
-    return row
+def _headline_row(headline: Headline, cases: Cases) -> Iterator[Row]:
+    found = cases.get(headline.case, {})
+    if headline.numerator in found and headline.denominator in found:
+        above, below = found[headline.numerator], found[headline.denominator]
+        row = {
+            "Comparison": headline.title,
+            "Times divided": f"{headline.numerator} ÷ {headline.denominator}",
+            "Ratio": _ratio(above, below),
+        }
+        ratio = above.median / below.median
+        if least := headline.at_least:
+            row |= {"Goal": f"at least {least:g}×", "Met": "yes" if ratio >= least else "no"}
+        if most := headline.at_most:
+            row |= {"Goal": f"at most {most:g}×", "Met": "yes" if ratio <= most else "no"}
+        yield row
 
 
-def _search_rows(found: dict[str, Timing]) -> Iterator[dict[str, str]]:
-    ours = {name: timing for name, timing in found.items() if name not in PEERS}
-    for name in sorted(found, key=lambda n: (n in PEERS, n.endswith(SHARING), found[n].median)):
-        timing = found[name]
-        yield {
-            "Contender": name,
-            "Seconds": str(timing),
-            "Runs": str(len(timing.runs)),
-            "Peak MB": timing.megabytes,
-            "Test accuracy": f"{timing.mark}{median(run['accuracy'] for run in timing.runs):.2%}",
-        } | {f"÷ {own}": _ratio([timing], ours[own]) for own in ours if name in PEERS}
+def _run_rows(cases: Cases) -> Iterator[Row]:
+    for case, found in cases.items():
+        for name, timing in found.items():
+            row = {"Case": case, "Contender": name, "Seconds": str(timing)}
+            row |= {"Runs": str(len(timing.runs)), "Peak MB": f"{timing.megabytes:,.0f}"}
+            if "accuracy" in timing.runs[0]:
+                accuracy = median(run["accuracy"] for run in timing.runs)
+                row["Test accuracy"] = f"{timing.mark}{accuracy:.2%}"
+            if ours := found.get(OURS + WARM if name.endswith(WARM) else OURS):
+                row["Times jaxmlp's"] = _ratio(timing, ours)
+            yield row
 
 
-def _ratio(peers: Iterable[Timing], ours: Timing) -> str:
-    fastest = min(peers, key=lambda timing: timing.median, default=None)
-    return f"{fastest.mark}{fastest.median / ours.median:.2f}×" if fastest else ""
+def _growth_rows(cases: Cases) -> Iterator[Row]:
+    for command, found in cases.items():
+        for timing in found.values():
+            row = {"Command": command}
+            row |= {
+                key.title(): f"{timing.runs[0][key]:,}" for key in ("rows", "columns", "classes")
+            }
+            row |= {"Seconds": str(timing), "Peak MB": f"{timing.megabytes:,.0f}"}
+            if usual := found.get("usual"):
+                row["Time grows"] = _ratio(timing, usual)
+                row["Memory grows"] = f"{timing.megabytes / usual.megabytes:.2f}×"
+            yield row
 
 
-def _table(rows: Iterable[dict[str, str]]) -> str:
-    rows = list(rows)
+def _step_rows(cases: Cases, rate: float) -> Iterator[Row]:
+    for case, found in cases.items():
+        shape = SHAPES[case]
+        row = {"Network": case} | {name: str(timing) for name, timing in found.items()}
+        if ours := found.get(OURS):
+            if peers := [timing for name, timing in found.items() if name in PEERS]:
+                row["Fastest peer ÷ jaxmlp"] = _ratio(min(peers, key=lambda t: t.median), ours)
+            if OTHER in found:
+                row["Other ÷ jaxmlp"] = _ratio(found[OTHER], ours)
+            row["Share of the rate"] = f"{shape.operations / (ours.median * 1e-6) / rate:.0%}"
+            if shape != shape.plain and (plain := cases.get(shape.plain.name, {}).get(OURS)):
+                row["Cost of the option"] = f"{ours.median / plain.median - 1:+.0%}"
+        yield row
+
+
+def _ratio(above: Timing, below: Timing) -> str:
+    return f"{above.mark}{above.median / below.median:.2f}×"
+
+
+def _table(rows: list[Row]) -> str:
     columns = list(dict.fromkeys(column for row in rows for column in row))
     lines = [columns, ["---"] * len(columns), *([row.get(c, "") for c in columns] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

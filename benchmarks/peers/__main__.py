@@ -9,8 +9,8 @@ from statistics import mean
 import joblib
 
 from benchmarks.peers import PEERS, Peer
-from benchmarks.peers.work import Scores, Stage, stacks_of
-from jaxmlp.config import Config
+from benchmarks.peers.work import Config, Scores, stacks_of
+from benchmarks.peers.workers import Workers
 
 
 def search(peer: Peer, problem: dict, device: str, sample: int) -> dict:
@@ -22,26 +22,28 @@ def search(peer: Peer, problem: dict, device: str, sample: int) -> dict:
     skipped_seconds, count = 0.0, problem["seeds"]
     sampling = sample and not peer.stacked
 
-    def score(stage: Stage, configs: list[Config], seeds: range) -> Scores:
+    def score(stage: str, configs: list[Config], seeds: range) -> Scores:
         nonlocal skipped_seconds
         stacks = stacks_of(configs, seeds, peer.shares_budgets)
         if not sampling:
-            return peer.score(stage, stacks, device)
-        each = max(sample, -(-peer.workers // len(stacks)))  # no core stands idle
+            return workers.score(stage, stacks)
+        each = max(sample, -(-workers.count // len(stacks)))  # no core stands idle
         some = [member for stack in stacks for member in stack.members()[:each]]
         started = time.perf_counter()
-        scores = peer.score(stage, some, device)
+        scores = workers.score(stage, some)
         skipped_seconds += (time.perf_counter() - started) * (sum(map(len, stacks)) / len(some) - 1)
         return scores
 
-    if sampling:  # starting workers and libraries is paid once, so it must not be scaled
-        stage = problem["search"]
-        few = replace(stage, x=stage.x[:128], y=stage.y[:128], fitted=64)
-        config = replace(problem["configs"][0], epochs=1, schedule="constant")
-        peer.score(few, stacks_of([config], range(2 * peer.workers), False), device)
-    validation = score(problem["search"], problem["configs"], range(count))
-    best = max(validation, key=lambda config: mean(validation[config]))
-    test = score(problem["refit"], [best], range(count, 2 * count))
+    rows = problem["search"]
+    few = replace(rows, x=rows.x[:128], y=rows.y[:128], fitted=64)
+    stages = {"warm-up": few, "search": rows, "refit": problem["refit"]}
+    with Workers(peer, stages, device, problem["xla_options"]) as workers:
+        if sampling:  # starting workers and libraries is paid once, so it must not be scaled
+            config = replace(problem["configs"][0], epochs=1, schedule="constant")
+            workers.score("warm-up", stacks_of([config], range(2 * workers.count), False))
+        validation = score("search", problem["configs"], range(count))
+        best = max(validation, key=lambda config: mean(validation[config]))
+        test = score("refit", [best], range(count, 2 * count))
     return {"accuracy": mean(test[best]), "skipped_seconds": skipped_seconds}
 
 

@@ -1,18 +1,17 @@
 """jit(vmap(scan)) with Optax: a call for each epoch, shuffled on the host to compile quickly."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+import platformdirs
 from jax import Array
 
-from benchmarks.peers.work import Stack, Stage
-from jaxmlp.config import Config
+from benchmarks.peers.work import Config, Stack, Stage
 
 
 def forward(config: Config, layers: list, x: Array, key: Array | None = None) -> Array:
@@ -31,7 +30,6 @@ def adamw(config: Config, rate: Any) -> optax.GradientTransformation:
     return optax.adamw(rate, config.momentum, weight_decay=config.weight_decay, mask=weights_only)
 
 
-@partial(jax.jit, static_argnums=0, donate_argnums=1)
 def run_epoch(config: Config, state: Any, x: Array, y: Array, batches: Any, rates: Array) -> Any:
     """`batches` is (members, steps, batch), or None when every step takes all rows."""
 
@@ -54,9 +52,18 @@ def run_epoch(config: Config, state: Any, x: Array, y: Array, batches: Any, rate
     return jax.vmap(partial(jax.lax.scan, step))(state, (batches, rates))[0]
 
 
-@partial(jax.jit, static_argnums=0)
 def accuracies(config: Config, layers: list, x: Array, y: Array) -> Array:
     return jax.vmap(lambda own: (forward(config, own, x).argmax(1) == y).mean())(layers)
+
+
+@cache
+def compiled(xla_options: tuple[tuple[str, Any], ...] | None) -> tuple[Callable, Callable]:
+    """The two programs. A tuned peer has XLA options, and keeps what it compiles on disk."""
+    if xla_options is not None:
+        jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("tuned-jax"))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    jit = partial(jax.jit, static_argnums=0, compiler_options=dict(xla_options or ()))
+    return jit(run_epoch, donate_argnums=1), jit(accuracies)
 
 
 @lru_cache(maxsize=1)
@@ -66,9 +73,11 @@ def placed(stage: Stage) -> Any:
 
 
 class Learner:
-    def __init__(self, stage: Stage, stack: Stack, device: str) -> None:
+    def __init__(self, stage: Stage, stack: Stack, xla_options: dict | None) -> None:
         self.stage, self.rng = stage, np.random.default_rng(stack.seeds)
-        self.config = replace(stack.config, learning_rate=1, epochs=None)  # so programs are reused
+        self.config = stack.config.program()
+        options = None if xla_options is None else tuple(xla_options.items())
+        self._run_epoch, self._accuracies = compiled(options)
         self.peak_rates = np.repeat(np.array(stack.rates, np.float32), len(stack.seeds))
         self.fitted, self.scored = placed(stage)
         layers = [(w.mT, b) for w, b in stack.first_layers(stage.sizes(self.config))]
@@ -83,11 +92,11 @@ class Learner:
             orders = [self.stage.shuffled(self.config, self.rng) for _ in self.peak_rates]
             batches = np.array(orders, np.int32)
         rates = np.outer(self.peak_rates, rate_factors)
-        self.state = run_epoch(self.config, self.state, *self.fitted, batches, rates)
+        self.state = self._run_epoch(self.config, self.state, *self.fitted, batches, rates)
 
     def checkpoint(self) -> Callable[[], None]:
         saved = jax.tree.map(np.array, self.state)
         return lambda: setattr(self, "state", jax.device_put(saved))
 
     def accuracies(self) -> np.ndarray:
-        return np.asarray(accuracies(self.config, self.state[0], *self.scored))
+        return np.asarray(self._accuracies(self.config, self.state[0], *self.scored))

@@ -1,7 +1,7 @@
 """Members stacked by torch.vmap, with fused Adam, and on a GPU with each step as one CUDA graph.
 
 A whole stack trains on the same batches. That is less work than jaxmlp's order for each seed, and
-with the batch last it makes the first layer one wide product.
+with the batch last it makes the first layer one wide product. `compiled` adds torch.compile.
 """
 
 from collections.abc import Callable
@@ -16,8 +16,12 @@ from benchmarks.peers.work import Stack, Stage
 
 
 class Learner(TorchLearner):
-    def __init__(self, stage: Stage, stack: Stack, device: str) -> None:
+    def __init__(self, stage: Stage, stack: Stack, device: str, compiled: bool) -> None:
         super().__init__(stage, stack, device)
+        self.loss: Callable = self._loss
+        if compiled:
+            torch._dynamo.config.recompile_limit = 256  # past it, further shapes would run eagerly
+            self.loss = torch.compile(self._loss, dynamic=False, fullgraph=True)
         self.activation = ACTIVATIONS[self.config.activation]()
         layers = stack.first_layers(stage.sizes(self.config))
         self.params = [
@@ -60,8 +64,7 @@ class Learner(TorchLearner):
         forward = partial(self._forward, x=x, dropout=dropout)
         return torch.vmap(forward, randomness="different")(self.params)
 
-    def _step(self) -> None:
-        x, y = self.gather(self.rows)
+    def _loss(self, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
         scores = self._scores(x, self.config.dropout)
         loss = functional.cross_entropy(
             scores,
@@ -69,7 +72,10 @@ class Learner(TorchLearner):
             reduction="sum",
             label_smoothing=self.config.label_smoothing,
         )
-        gradients = torch.autograd.grad(loss / len(y), self.params)
+        return loss / len(y)
+
+    def _step(self) -> None:
+        gradients = torch.autograd.grad(self.loss(*self.gather(self.rows)), self.params)
         for parts, gradient in zip(self.parts, gradients, strict=True):
             for part, own in zip(parts, gradient.contiguous().view(len(parts), -1), strict=True):
                 part.grad = own

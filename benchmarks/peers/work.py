@@ -1,18 +1,41 @@
 """What the peers share: the rows, the members to train, and the way through the epochs.
 
-Peers get their rows already split and scaled, and their schedules already worked out, by jaxmlp.
+Peers get their rows already split and scaled. They import nothing of jaxmlp's.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise, product, zip_longest
 from typing import Protocol
 
 import numpy as np
 
-from jaxmlp.config import Config
+LONGEST_WARM_UP = 200  # steps
+DECAYING_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Config:
+    """The fields of `jaxmlp.Config` that the peers implement."""
+
+    hidden: tuple[int, ...]
+    epochs: int
+    batch_size: int
+    activation: str = "relu"
+    learning_rate: float = 0.003
+    momentum: float = 0.9
+    schedule: str = "linear"  # or constant
+    weight_decay: float = 0
+    dropout: float = 0
+    input_noise: float = 0
+    label_smoothing: float = 0
+
+    def program(self) -> "Config":
+        """What is left without the rate and the budget, which a compiled program takes as data."""
+        return replace(self, learning_rate=1, epochs=0)
+
 
 Scores = dict[Config, list[float]]  # an accuracy for each seed
 
@@ -25,23 +48,26 @@ class Stage:
     y: np.ndarray
     fitted: int
     classes: int
-    schedules: dict[Config, np.ndarray] = field(default_factory=dict)
 
     def sizes(self, config: Config) -> tuple[int, ...]:
         return self.x.shape[1], *config.hidden, self.classes
 
     def batch(self, config: Config) -> int:
-        size = config.batch_size
-        return min(size, self.fitted) if isinstance(size, int) else self.fitted
+        return min(config.batch_size, self.fitted)
 
     def steps_per_epoch(self, config: Config) -> int:
         return math.ceil(self.fitted / self.batch(config))
 
     def rate_factors(self, config: Config, epochs: int) -> np.ndarray:
-        """What the learning rate is multiplied by, as (epochs, steps)."""
+        """What the learning rate is multiplied by, as (epochs, steps), on jaxmlp's schedule."""
+        per_epoch = self.steps_per_epoch(config)
         if config.schedule == "constant":
-            return np.ones((epochs, self.steps_per_epoch(config)), np.float32)
-        return self.schedules[replace(config, epochs=epochs)]
+            return np.ones((epochs, per_epoch), np.float32)
+        end = epochs * per_epoch
+        steps = np.arange(end).reshape(epochs, per_epoch)
+        warm_up = np.minimum(1, (steps + 1) / min(per_epoch, LONGEST_WARM_UP))
+        decay = np.minimum(1, (end - steps) / math.ceil(DECAYING_SHARE * end))
+        return (warm_up * decay).astype(np.float32)
 
     def shuffled(self, config: Config, rng: np.random.Generator) -> np.ndarray:
         """One epoch's batches, as (steps, batch). The last is filled up from the first."""
@@ -97,14 +123,13 @@ def stacks_of(configs: Iterable[Config], seeds: range, share_budgets: bool) -> l
     """A full grid as stacks, the widest first so that no core is left with a long one."""
     groups = defaultdict(list)
     for config in sorted(configs, key=lambda config: -sum(config.hidden)):
-        epochs = None if share_budgets else config.epochs
-        groups[replace(config, learning_rate=1, epochs=epochs)].append(config)
+        groups[config.program(), None if share_budgets else config.epochs].append(config)
     return [
         Stack(
             group[0],
             tuple(sorted({config.learning_rate for config in group})),
             tuple(seeds),
-            tuple(sorted({config.epochs for config in group if config.epochs})),
+            tuple(sorted({config.epochs for config in group})),
         )
         for group in groups.values()
     ]
