@@ -1,16 +1,18 @@
-"""From a user's files and arrays to the numbers a network trains on.
+"""From a user's files, frames and arrays to the numbers a network trains on, by one path:
 
-`read` gives typed rows, already split; `holdout` and `folds` split them further; an `Encoding`,
-fitted to training rows, turns any rows into float32.
+sources  anything as a table of cells, or as arrays
+schema   what each column holds, and its values as that type
+audit    IDs, leaks, groups, time order, sentinels and drift, as notes or errors
+splits   test rows and folds
+encode   an `Encoding`, fitted to training rows, which turns any rows into float32
 """
 
-from jaxmlp.data.arrays import as_dataset
 from jaxmlp.data.dataset import Dataset
 from jaxmlp.data.encode.encoding import Encoding
 from jaxmlp.data.idx import load_mnist, read_idx, write_idx
+from jaxmlp.data.loading import as_dataset, read_rows
 from jaxmlp.data.reading import Splits, read
-from jaxmlp.data.rows import read_rows
-from jaxmlp.data.schema import Label, Schema, Task
+from jaxmlp.data.schema.record import Label, Schema, Task
 from jaxmlp.data.splits import cross_folds, folds, holdout, require_trainable
 
 __all__ = [

@@ -1,5 +1,8 @@
 """Rows that belong together: copies of one another, and members of a group."""
 
+from hashlib import blake2b
+from typing import Any
+
 import numpy as np
 
 _BLOCK = 1 << 16  # words hashed at a time, to stay in the cache
@@ -7,19 +10,47 @@ _FEWEST_CLUSTERS = 5
 
 
 def hash_rows(matrix: np.ndarray) -> np.ndarray:
-    """Sum each row's 64-bit words, each salted by its place and mixed as in SplitMix64."""
+    """A 64-bit hash of each row: the sum of its words, each salted by its place and mixed."""
     size = matrix.shape[1] * matrix.itemsize
-    salts = np.arange(1, (size + 7) // 8 + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    salts = _salts((size + 7) // 8)
     hashes = np.empty(len(matrix), np.uint64)
     step = _BLOCK // len(salts) + 1
     for start in range(0, len(matrix), step):
         block = np.ascontiguousarray(matrix[start : start + step]).view(np.uint8)
-        words = np.pad(block, ((0, 0), (0, -size % 8))).view(np.uint64) + salts
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-            words ^= words >> np.uint64(shift)
-            words *= np.uint64(factor)
-        hashes[start : start + step] = (words ^ (words >> np.uint64(31))).sum(axis=1)
+        words = np.pad(block, ((0, 0), (0, -size % 8))).view(np.uint64)
+        hashes[start : start + step] = _mix(words + salts).sum(axis=1)
     return hashes
+
+
+def hash_columns(columns: list[Any]) -> np.ndarray:
+    """The same for the rows of typed columns."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column, salt in zip(columns, _salts(len(columns)), strict=True):
+        if not isinstance(column, np.ndarray):
+            column = hash_texts(column.categories.tolist())[column.codes]
+        elif column.dtype.kind in "bif":
+            column = np.where(column == column, column, np.nan).astype(np.float64, copy=False)
+        hashes += _mix(column.view(np.uint64) + salt)
+    return hashes
+
+
+def hash_texts(texts: list[str]) -> np.ndarray:
+    """A hash of each text that is the same in any file, then a zero for "missing"."""
+    digests = (blake2b(text.encode(errors="replace"), digest_size=8).digest() for text in texts)
+    return np.frombuffer(b"".join([*digests, bytes(8)]), np.uint64)
+
+
+def _salts(count: int) -> np.ndarray:
+    return np.arange(1, count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+
+
+def _mix(words: np.ndarray) -> np.ndarray:
+    """SplitMix64's finaliser, in place."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        words ^= words >> np.uint64(shift)
+        words *= np.uint64(factor)
+    words ^= words >> np.uint64(31)
+    return words
 
 
 def count_repeats(hashes: np.ndarray) -> tuple[int, bool]:

@@ -3,12 +3,13 @@
 import hashlib
 import json
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from jaxmlp.data.clusters import find_clusters, hash_rows
-from jaxmlp.data.schema import Label, Schema, Task
+from jaxmlp.data.clusters import find_clusters, hash_columns, hash_rows
+from jaxmlp.data.schema.record import Label, Schema, Task
 from jaxmlp.errors import InputError
 
 
@@ -108,19 +109,15 @@ class Dataset:
         groups, times = (None if a is None else a[rows] for a in (self.groups, self.times))
         if groups is None and times is not None:
             return np.unique(times, return_inverse=True)[1]
-        return find_clusters(self.row_hashes()[rows], groups, times)
+        return find_clusters(self.row_hashes[rows], groups, times)
 
+    @cached_property
     def row_hashes(self) -> np.ndarray:
         """A 64-bit hash of each row's features and target. Copies share theirs."""
-        if not self.is_array:
-            import pandas as pd
-
-            features = pd.util.hash_pandas_object(self.x, index=False).to_numpy()
-        elif self.schema is None or not self.schema.dropped:
-            features = hash_rows(self.x)
-        else:
-            features = hash_rows(self.x[:, self.schema.positions()])
-        return hash_rows(np.column_stack([features, hash_rows(self.codes[:, None])]))
+        if self.schema and not self.is_array:
+            return hash_columns([*self.schema.columns(self.x).values(), self.codes])
+        used = self.x[:, self.schema.positions()] if self.schema and self.schema.dropped else self.x
+        return hash_columns([hash_rows(used), self.codes])
 
     def fingerprint(self) -> str:
         """A digest of all that affects results, and of nothing about the file's format."""
@@ -129,7 +126,7 @@ class Dataset:
         if self.schema and self.schema.sentinels:
             facts.append(self.schema.sentinels)
         digest = hashlib.sha256(json.dumps(facts).encode())
-        for array in (self.row_hashes(), *extras.values()):
+        for array in (self.row_hashes, *extras.values()):
             digest.update((array.astype(str) if array.dtype == object else array).tobytes())
         return digest.hexdigest()
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxmlp.data.sources import read_bytes
+from jaxmlp.data.sources.files import read_bytes
 from jaxmlp.errors import InputError
-from jaxmlp.files import write_atomically
+from jaxmlp.files import user_path, write_atomically
 
 MNIST = Path(__file__).parent / "mnist"
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: "i2", 0x0C: "i4", 0x0D: "f4", 0x0E: "f8"}
@@ -23,7 +23,7 @@ def read_idx(path: str | PathLike[str]) -> np.ndarray:
 
     An `idx2-double` file declares bytes and holds float64; its size gives it away.
     """
-    content = read_bytes(Path(path))
+    content = read_bytes(user_path(path))
     if len(content) < 4 or content[:2] != b"\0\0" or content[2] not in _TYPES or not content[3]:
         raise InputError(f"{path} is not an IDX file: it starts with {content[:4].hex(' ')}.")
     rank = content[3]
@@ -50,7 +50,7 @@ def write_idx(path: str | PathLike[str], array: np.ndarray) -> None:
 
     A name that ends in `idx2-double` gets that format: float64 under the type code for bytes.
     """
-    path, array = Path(path), np.asarray(array)
+    path, array = user_path(path), np.asarray(array)
     if path.name.removesuffix(".gz").endswith("idx2-double"):
         if array.ndim != 2:
             raise InputError(f"idx2-double holds a matrix, not the shape {array.shape}.")
@@ -95,7 +95,7 @@ def read_part(folder: Path, part: str) -> tuple[np.ndarray, np.ndarray | None] |
 
 
 def _find(folder: Path, part: str, role: str) -> Path | None:
-    pattern = re.compile(rf"(.*[-_])?{_PARTS[part]}[-_]{role}[-._]idx\d-\w+(\.gz)?", re.IGNORECASE)
+    pattern = re.compile(rf"(?!\.)(.*[-_])?{_PARTS[part]}[-_]{role}[-._]idx\d-\w+(\.gz)?", re.I)
     paths = sorted(p for p in folder.glob("*") if pattern.fullmatch(p.name) and p.is_file())
     if len({path.name.removesuffix(".gz").replace(".", "-") for path in paths}) > 1:
         names = ", ".join(path.name for path in paths)

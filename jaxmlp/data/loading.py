@@ -1,131 +1,212 @@
-"""One source of any kind as labelled rows."""
+"""The one path from any source to a Dataset: open it, type it, audit it."""
 
-import os
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxmlp.data import idx
-from jaxmlp.data.arrays import as_dataset, as_target, is_one_hot, plain_values, task_of
-from jaxmlp.data.dataset import Dataset, Task
-from jaxmlp.data.matrix import as_array, holds_text
-from jaxmlp.data.schema import Conventions
-from jaxmlp.data.sources import is_frame, read_npz, suffix
-from jaxmlp.data.targets import infer_task
+from jaxmlp.data.audit import order
+from jaxmlp.data.audit.drift import find_drift, on_foreign_labels, require_pixels
+from jaxmlp.data.audit.groups import groups_of
+from jaxmlp.data.audit.training import audit, on_missing_targets
+from jaxmlp.data.dataset import Dataset
+from jaxmlp.data.encode.encoding import Encoding
+from jaxmlp.data.matrix import Arrays
+from jaxmlp.data.options import Options
+from jaxmlp.data.schema import arrays
+from jaxmlp.data.schema.conform import as_typed
+from jaxmlp.data.schema.record import Schema, Task
+from jaxmlp.data.schema.target import Target, array_target, check_task
+from jaxmlp.data.schema.typed import Typed
+from jaxmlp.data.sources.files import as_path
+from jaxmlp.data.sources.opening import open_source
 from jaxmlp.errors import InputError
 
-Arrays = tuple[Any, Any]  # x, and y or None
+Like = Dataset | Encoding
 
 
-@dataclass(frozen=True)
-class Options:
-    """What the user said about their data; see `read`."""
+class Rows(NamedTuple):
+    """Rows to predict."""
 
-    target: str | int | None = None
-    task: Task | None = None
-    group: str | None = None
-    time: str | None = None
-    keep: tuple[str, ...] = ()
-    drop: tuple[str, ...] = ()
-    encoding: str = "utf-8"
-    conventions: Conventions = field(default_factory=Conventions)
-    header: bool | None = None
+    x: Any  # for `Encoding.features`
+    labelled: tuple[np.ndarray, Dataset] | None  # which rows have a target, and those rows
+    notes: tuple[str, ...]  # on what was skipped, not understood, or unlike training
+    index: Any  # the frame's index or the file's row numbers
+    unusual: np.ndarray | None  # for each row, the names of its columns that are unlike training
 
 
-def as_path(source: Any) -> Path | None:
-    return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+def as_dataset(
+    data: Any, *, task: Task | None = None, weights: Any = None, like: Like | None = None
+) -> Dataset:
+    """A Dataset from a Dataset or an `(x, y)` pair, checked as by `read` but not split.
+
+    `like` supplies the task, the columns and the class indices; `data` may then be any source. A
+    label that it has never seen gets an index from `len(like.classes)` upwards, so no prediction
+    can equal it.
+    """
+    if like is None and not isinstance(data, Dataset | tuple | list):
+        raise InputError(f"Expected a Dataset or an (x, y) pair, got {type(data).__name__}.")
+    if like is not None and task not in (None, like.task):
+        raise InputError(f"The task is {like.task}, as in training, not {task}.")
+    options = Options(task=task)
+    dataset, rows = load(data, options) if like is None else load_like(data, like, options)
+    if weights is None:
+        return dataset
+    return replace(dataset, weights=_as_weights(weights, len(rows))[rows])
 
 
-def find_arrays(source: Any, parts: tuple[str, ...]) -> Arrays | None:
-    """The arrays that a source holds, or None for a table. A folder gives the first of `parts`."""
-    path = as_path(source)
-    if path is None:
-        if isinstance(source, tuple | list) and len(source) == 2:
-            return source[0], source[1]
-        if is_frame(source):
-            return None
-        raise InputError(
-            f"Expected a path, a DataFrame or an (x, y) pair, got {type(source).__name__}."
-        )
-    if path.is_dir():
-        for part in parts:
-            if arrays := idx.read_part(path, part):
-                return arrays
-        raise InputError(f"The folder {path} has no IDX file such as train-images-idx3-ubyte.gz.")
-    if idx.is_idx(path):
-        return idx.read_idx(path), None
-    return read_npz(path) if suffix(path) == ".npz" else None
+def read_rows(
+    source: Any,
+    encoding: Encoding,
+    *,
+    text_encoding: str = "utf-8",
+    decimal: str | None = None,
+    dates: str | None = None,
+    separator: str | None = None,
+    sheet: str | int | None = None,
+) -> Rows:
+    """Every row of `source` in order, read as the model's training data was.
 
-
-def load(
-    source: Any, options: Options, like: Dataset | None, parts: tuple[str, ...]
-) -> tuple[Dataset, list[str]]:
-    """The rows of `source` that have a target, and notes on how they were read."""
-    if isinstance(source, Dataset):
-        return as_dataset(source, task=options.task, like=like), []
-    arrays = find_arrays(source, parts)
-    if arrays is not None and arrays[1] is None:
-        where = "The pair" if as_path(source) is None else source
-        raise InputError(
-            f"{where} has features but no targets. An .npz needs an array y; IDX images need "
-            "their labels beside them (train-labels-idx1-ubyte), and the folder given as the data."
-        )
-    if arrays is not None:
-        x, y = arrays
-        if like is not None:
-            tabular = like.schema is not None
+    A folder of IDX files gives its test images if it has any. The options are those of `read`.
+    """
+    options = Options(encoding=text_encoding, decimal=decimal, dates=dates, keep_blanks=True)
+    typed = _type_like(source, encoding, replace(options, separator=separator, sheet=sheet))
+    if not len(typed.index):
+        raise InputError("There are no rows to predict.")
+    drift = find_drift(typed.columns, encoding.profiles)
+    notes, target, labelled = typed.notes + drift.notes, typed.target, None
+    if target is not None and target.present.any():
+        if foreign := on_foreign_labels(target.codes, target.classes, encoding.classes):
+            notes.append(f"No scores: {foreign}")
         else:
-            tabular = is_frame(x) or holds_text(x) or _needs_columns(options)
-        if not tabular:
-            return _load_arrays(x, y, options, like)
-    from jaxmlp.data.tables import familiar, labelled
-
-    if like is None:
-        return labelled.load_table(as_table_source(source, arrays), options)
-    return familiar.load_like(as_table_source(source, arrays), like, options)
+            labelled = np.flatnonzero(target.present), _labelled(typed, target, encoding)
+    x = typed.features(typed.schema, np.ones(len(typed.index), bool))
+    return Rows(x, labelled, tuple(notes), typed.index, drift.unusual)
 
 
-def as_table_source(source: Any, arrays: Arrays | None) -> Any:
-    """A pair, a Path or a DataFrame."""
-    return arrays or as_path(source) or source
+def load(source: Any, options: Options) -> tuple[Dataset, np.ndarray]:
+    """The rows to learn from, and a mask of them among the source's."""
+    check_task(options.task, _y_of(source))
+    if isinstance(source, Dataset):
+        if options.task not in (None, source.task):
+            source = _relabelled(source, options.task, None)
+        return source, np.ones(len(source), bool)
+    opened = open_source(source, options, ("train",), tabular=bool(options.missing))
+    if _y_of(source) is None and isinstance(source, tuple | list | np.ndarray):
+        raise _no_targets(source)
+    if not isinstance(opened, Arrays):
+        from jaxmlp.data.schema import tables
+
+        typed = tables.infer_schema(opened, options)
+    elif opened.y is not None:
+        typed = arrays.infer_schema(opened, options)
+    else:
+        raise _no_targets(source)
+    assert typed.target is not None
+    return audit(typed, typed.target, options)
 
 
-def _needs_columns(options: Options) -> bool:
-    timed = options.time not in (None, "none")
-    return bool(
-        timed or options.group or options.keep or options.drop or options.conventions.missing
+def load_like(source: Any, like: Like, options: Options) -> tuple[Dataset, np.ndarray]:
+    """Rows to score a model of `like` on, and a mask of them among the source's."""
+    check_task(like.task, _y_of(source))
+    if isinstance(source, Dataset):
+        schema, dataset = _schema_of(like), _relabelled(source, like.task, like.classes)
+        x = as_typed(source.x, schema)
+        x = x if schema.array else x[list(schema.kinds)]
+        dataset = replace(dataset, x=x, schema=like.schema, images=like.images)
+        rows = np.ones(len(source), bool)
+    else:
+        typed = _type_like(source, like, options)
+        if typed.target is None:
+            origin = as_path(source) or "The table"
+            lacks = InputError(f"{origin} lacks the target {like.target!r}.")
+            raise _no_targets(source) if typed.schema.array else lacks
+        rows = typed.target.present
+        if not rows.any():
+            raise InputError(f"The target {like.target!r} is missing in every row.")
+        encoding = like if isinstance(like, Encoding) else Encoding.fit(like)
+        drift = find_drift(typed.columns, encoding.profiles)
+        notes = (*typed.notes, *on_missing_targets(typed.target), *drift.notes)
+        dataset = replace(_labelled(typed, typed.target, like), notes=notes)
+    if foreign := on_foreign_labels(dataset.codes, dataset.classes, like.classes):
+        raise InputError(f"No row to score has a label that a model could predict: {foreign}")
+    return dataset, rows
+
+
+def _type_like(source: Any, like: Like, options: Options) -> Typed:
+    schema = _schema_of(like)
+    options = replace(
+        options,
+        familiar=(*schema.names, like.target, *like.target.split(",")),
+        missing=schema.conventions.missing,
+        usual_decimal=schema.conventions.decimal,
+        header=None,
+    )
+    opened = open_source(source, options, ("test", "train"), tabular=not schema.array)
+    if isinstance(opened, Arrays):
+        typed = arrays.apply_schema(opened, schema, like.target, like.classes)
+    else:
+        from jaxmlp.data.schema import tables
+
+        typed = tables.apply_schema(opened, schema, like.target, like.classes, options)
+    if like.images and typed.matrix is not None:
+        require_pixels(typed.matrix)
+    return typed
+
+
+def _labelled(typed: Typed, target: Target, like: Like) -> Dataset:
+    """The rows that have a target, with their groups and times if they have those."""
+    schema, columns, rows = typed.schema, typed.columns, target.present
+    times = None
+    if schema.time and all(isinstance(columns.get(name), np.ndarray) for name in schema.time):
+        times = order.fill_times(order.times_of(schema.time, columns))[rows]
+    return Dataset(
+        typed.features(schema, rows),
+        target.codes,
+        target.classes,
+        like.target,
+        groups=groups_of(columns[schema.group])[rows] if schema.group in columns else None,
+        times=None if times is None or np.isnan(times).any() else times,
+        images=like.images,
+        schema=like.schema,
+        index=typed.index[rows],
     )
 
 
-def _load_arrays(
-    x: Any, y: Any, options: Options, like: Dataset | None
-) -> tuple[Dataset, list[str]]:
-    if like is None and options.target not in (None, "y", getattr(y, "name", None)):
-        raise InputError(f"--target {options.target} names a table's column; here it is y.")
-    values, missing = as_target(y)
-    notes = []
-    x = as_array(x)
-    if missing.any() and x.shape[:1] == missing.shape:
-        x, values = x[~missing], values[~missing]
-        notes.append(f"Left out {missing.sum():,} rows with no target.")
-    task_of(y, options.task if like is None else like.task)
-    if like is not None:
-        return as_dataset((x, values), like=like), notes
-    if options.task:
-        task, reason = options.task, "that was asked for"
-    elif is_one_hot(y):
-        task, reason = "classification", "it is one-hot"
-    elif np.ndim(x) > 2 and values.dtype == np.uint8:
-        task, reason = "classification", "it labels images"
-    else:
-        task, reason = infer_task(plain_values(values))
-    dataset = as_dataset((x, values), task=task)
-    what = "images" if dataset.images else "rows"
-    size = " × ".join(map(str, np.shape(x)[1:])) or "1"
-    return dataset, [
-        f"Read {len(missing):,} {what} of {size} {'pixels' if dataset.images else 'numbers'}.",
-        f"The target is y: {task}, because {reason}.",
-        *notes,
-    ]
+def _relabelled(dataset: Dataset, task: str | None, known: Any) -> Dataset:
+    if task == dataset.task and (dataset.classes or ())[: len(known or ())] == (known or ()):
+        return dataset
+    target = array_target(dataset.y, len(dataset), dataset.target, task, known)
+    return replace(dataset, codes=target.codes, classes=target.classes)
+
+
+def _schema_of(like: Like) -> Schema:
+    if isinstance(like, Encoding):
+        return like.schema
+    return like.schema or Schema.of_array(like.x.shape[1])
+
+
+def _y_of(source: Any) -> Any:
+    return source[1] if isinstance(source, tuple | list) and len(source) == 2 else None
+
+
+def _no_targets(source: Any) -> InputError:
+    return InputError(
+        f"{as_path(source) or 'The data'} has features but no targets. Give an (x, y) pair. An "
+        ".npz needs an array y; IDX images need their labels beside them "
+        "(train-labels-idx1-ubyte), and the folder given as the data."
+    )
+
+
+def _as_weights(weights: Any, rows: int) -> np.ndarray:
+    try:
+        values = np.array(weights, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Sample weights must be numbers: {error}.") from error
+    if values.shape not in ((), (rows,)):
+        raise InputError(f"Expected {rows:,} sample weights, got the shape {values.shape}.")
+    if not np.isfinite(values).all() or (values < 0).any():
+        raise InputError("Sample weights must be finite and not negative.")
+    if not values.any():
+        raise InputError("Sample weights must not all be zero.")
+    return np.broadcast_to(values, rows).copy()

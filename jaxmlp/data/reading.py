@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-
-from jaxmlp.data import idx, notes
-from jaxmlp.data.clusters import count_repeats
-from jaxmlp.data.dataset import Dataset, Task
-from jaxmlp.data.loading import Options, as_path, load
-from jaxmlp.data.schema import Conventions
+from jaxmlp.data import idx
+from jaxmlp.data.audit import overlap
+from jaxmlp.data.dataset import Dataset
+from jaxmlp.data.loading import load, load_like
+from jaxmlp.data.notes import count
+from jaxmlp.data.options import Options
+from jaxmlp.data.schema.record import Task
+from jaxmlp.data.sources.files import as_path
 from jaxmlp.data.splits import holdout, require_trainable
-from jaxmlp.data.targets import check_task
-from jaxmlp.errors import InputError
 
 _TEST_SHARE = 0.2
 
@@ -48,57 +47,74 @@ def read(
     decimal: str | None = None,
     dates: str | None = None,
     header: bool | None = None,
+    separator: str | None = None,
+    sheet: str | int | None = None,
     seed: int = 0,
 ) -> Splits:
     """Read data and set its test rows aside.
 
     Args:
-        source: A table, an .npz, a folder of IDX files, a DataFrame or an (x, y) pair; None for
-            MNIST. `validation` and `test` take the same.
+        source: A table, an .npz, a folder of IDX files, any data frame or an (x, y) pair;
+            None for MNIST. `validation` and `test` take the same.
         target: A column's name, or its position from 1; by default the last column. One-hot
             columns are listed with commas.
         task: By default, inferred from the target.
         missing: Markers of missing values, besides blanks, NA and the like.
-        group: A column whose equal values stay on one side of every split.
+        group: A column whose equal values stay on one side of every split, or "none" not to
+            group by an ID that repeats.
         time: A column to split by, or "none" not to split by a date that the rows are sorted by.
-        keep: Columns to use although they look like IDs or free text.
+        keep: Columns to use as they are, although they look like IDs or hold codes such as 999.
         drop: Columns to leave out.
         encoding: Of a text file.
         decimal: "." or ",", for a file whose numbers could be read either way (`--decimal`).
         dates: "dmy" or "mdy", for a file whose dates could be read either way (`--dates`).
         header: Whether a file has one; by default, judged by its first rows (`--header`).
+        separator: Of a text file's cells: a character, "tab" or "space". By default, judged.
+        sheet: Of a workbook: its name, or its position from 1.
         seed: Of the test split.
     """
-    check_task(task)
-    conventions = Conventions(_texts(missing), decimal, dates)
-    keep, drop = _texts(keep), _texts(drop)
-    options = Options(target, task, group, time, keep, drop, encoding, conventions, header)
+    options = Options(
+        target=target,
+        task=task,
+        group=group,
+        time=time,
+        keep=_texts(keep),
+        drop=_texts(drop),
+        missing=_texts(missing),
+        encoding=encoding,
+        decimal=decimal,
+        dates=dates,
+        header=header,
+        separator=separator,
+        sheet=sheet,
+    )
     source = idx.MNIST if source is None else source
-    train, lines = load(source, options, None, ("train",))
+    train, _ = load(source, options)
     require_trainable(train)
-    lines += notes.on_values(train)
+    lines = list(train.notes)
 
-    def load_other(role: str, other: Any, parts: tuple[str, ...]) -> Dataset:
-        dataset, remarks = load(other, options, train, parts)
-        lines.append(f"The {role} set is the one given: {notes.count(len(dataset), 'row')}.")
-        lines.extend(f"In the {role} set: {remark}" for remark in remarks)
+    def load_other(role: str, other: Any) -> Dataset:
+        dataset, _ = load_like(other, train, options)
+        lines.append(f"The {role} set is the one given: {count(len(dataset), 'row')}.")
+        if not isinstance(other, Dataset):
+            lines.extend(f"In the {role} set: {note}" for note in dataset.notes)
         return dataset
 
     if validation is not None:
-        validation = load_other("validation", validation, ("test", "train"))
+        validation = load_other("validation", validation)
         train = replace(train, classes=validation.classes)  # the refit trains on these rows too
     path = as_path(source)
     if test is None and path and path.is_dir() and idx.has_part(path, "test"):
         test = path
     own_test = test is not None
     if own_test:
-        test = load_other("test", test, ("test", "train"))
+        test = load_other("test", test)
     else:
         kept, held = holdout(train, _TEST_SHARE, seed)
-        lines.append(notes.on_split(train, len(held)))
+        lines.append(overlap.on_split(train, len(held)))
         train, test = train.take(kept), train.take(held)
         if validation is not None:
-            validation, remarks = _apart_from(test, validation, train)
+            validation, remarks = overlap.apart_from(test, validation, train)
             lines += remarks
     require_trainable(train, 1)
     if train.groups is not None and train.times is not None and validation is None:
@@ -106,25 +122,10 @@ def read(
     sets = {"training": train, "validation": validation, "test": test}
     for first, second in combinations([role for role in sets if sets[role] is not None], 2):
         copies = own_test or second == "validation"
-        lines += notes.on_overlap(sets[first], sets[second], (first, second), copies)
-    lines += notes.on_unseen(train, validation, test)
+        lines += overlap.on_overlap(sets[first], sets[second], (first, second), copies)
+    lines += overlap.on_unseen(train, validation, test)
     dropped = dict(train.schema.dropped) if train.schema else {}
     return Splits(_name(source), train, validation, test, tuple(lines), dropped)
-
-
-def _apart_from(test: Dataset, validation: Dataset, train: Dataset) -> tuple[Dataset, list[str]]:
-    """The final model trains on the validation rows too, so they must not give the test away."""
-    leaks = (
-        np.isin(validation.row_hashes(), test.row_hashes()) & count_repeats(train.row_hashes())[1]
-    )
-    if validation.groups is not None and test.groups is not None:
-        leaks |= np.isin(validation.groups, test.groups)
-    if leaks.all():
-        raise InputError("Every validation row is among the test rows. Name those with --test.")
-    if not leaks.any():
-        return validation, []
-    lost = notes.count(leaks.sum(), "validation row")
-    return validation.take(~leaks), [f"Left out {lost} with a copy or a group in the test set."]
 
 
 def _texts(values: Any) -> tuple[str, ...]:

@@ -77,7 +77,7 @@ def test_categories():
 def test_many_categories_have_a_bounded_width():
     words = [f"w{number}" for number in range(100_000)]
     frame = pd.DataFrame({"word": words + words[:500] * 100})
-    assert fit(frame, np.arange(len(frame)) / 7).width == 102
+    assert fit(frame, np.arange(len(frame)) / 7).width == 1
 
 
 def test_dates_give_cycles_and_a_trend_that_stops():

@@ -27,7 +27,7 @@ def test_any_arrangement_of_columns(houses, encoding, write, encode_file):
 def test_one_row_follows_the_training_conventions(encoding, write):
     x, labelled, *_ = read_rows(write("1,250;Zürich;01/02/2021;TRUE;-1\n"), encoding)
     assert x.iloc[0].tolist()[:4] == [1.25, "Zürich", pd.Timestamp("2021-02-01"), 1]
-    assert np.isnan(x.rooms[0])
+    assert np.isnan(x.rooms.iloc[0])
     assert labelled is None
 
 
@@ -71,7 +71,7 @@ def test_another_unit_is_refused(houses):
 
 def test_a_table_for_a_model_of_arrays(write):
     x = np.random.default_rng(0).normal(size=(20, 2))
-    encoding = Encoding.fit(read((x, x[:, 0])).train)
+    encoding = Encoding.fit(read((x, x.sum(axis=1))).train)
     for rows in (x.tolist(), [["a", "b"], *x.tolist()]):
         np.testing.assert_array_equal(read_rows(write(rows), encoding)[0], x)
 
@@ -81,7 +81,7 @@ def test_a_spelling_that_training_never_met(houses, write):
     path = write(houses[:1].assign(sold="01/02/2021").to_csv(index=False))
     with pytest.raises(InputError, match="--dates"):
         read_rows(path, encoding)
-    assert read_rows(path, encoding, dates="mdy")[0].sold[0] == pd.Timestamp("2021-01-02")
+    assert read_rows(path, encoding, dates="mdy")[0].sold.iloc[0] == pd.Timestamp("2021-01-02")
 
 
 @pytest.mark.parametrize("copies", [1, 5])

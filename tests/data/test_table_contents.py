@@ -4,8 +4,8 @@ import pyarrow as pa
 import pytest
 
 from jaxmlp.data import Encoding, as_dataset, read
-from jaxmlp.data.tables.dates import parse_clock, parse_dates
-from jaxmlp.data.tables.spelling import parse_numbers
+from jaxmlp.data.schema.dates import parse_clock, parse_dates
+from jaxmlp.data.schema.numbers import parse_numbers
 from jaxmlp.errors import InputError
 
 
@@ -82,16 +82,16 @@ def test_a_stray_word_leaves_a_column_numeric(houses):
 def test_missing_markers_are_compared_as_numbers(houses, write):
     path = write(houses.to_csv(index=False, sep=";", decimal=",", na_rep="-200,0"))
     assert read(path, missing=["-200"]).train.fingerprint() == read(houses).train.fingerprint()
-    assert said(read(path), "--missing -200")
+    assert said(read(path), "-200 in 'rooms'")
 
 
 def test_columns_left_out(houses):
     rng = np.random.default_rng(0)
     table = houses.assign(
         n=np.arange(60),
-        shuffled=rng.permutation(60) + 1000,
+        serial=rng.permutation(60) + 1000,
         code=[f"k{i}" for i in range(60)],
-        OwnerID=rng.integers(0, 30, 60),
+        OwnerID=rng.integers(0, 3000, 60),
         remark=[f"seen on visit number {i % 45}" for i in range(60)],
         country="UK",
         nothing=None,
@@ -99,7 +99,7 @@ def test_columns_left_out(houses):
         humid=rng.integers(0, 100, 60),
     )
     dropped = read(table, target="price").dropped
-    assert list(dropped) == ["n", "shuffled", "code", "OwnerID", "remark", "country", "nothing"]
+    assert list(dropped) == ["n", "serial", "code", "OwnerID", "remark", "country", "nothing"]
     assert (dropped["n"], dropped["remark"]) == ("a row counter", "free text")
     columns = Encoding.fit(read(table, target="price", keep="N", drop=["area"]).train).columns
     assert ("n" in columns, "area" in columns) == (True, False)

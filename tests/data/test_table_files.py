@@ -30,7 +30,7 @@ def whole(source, **options):
 
 def test_values_are_read_exactly(houses, rows, write):
     dataset = whole(write(rows))
-    expected = houses.drop(columns="price")
+    expected = houses.drop(columns="price").set_axis(range(2, 62))
     pd.testing.assert_frame_equal(dataset.x.astype(expected.dtypes), expected)
     np.testing.assert_array_equal(dataset.y, houses.price)
 
@@ -108,26 +108,27 @@ def test_only_text(write):
 
 
 def test_text_encoding(houses, write):
-    path = write(houses.to_csv(index=False).encode("utf-16"))
+    assert result(write(houses.to_csv(index=False).encode("utf-16"))) == result(houses)
+    path = write(houses.to_csv(index=False).encode("gb18030"))
     with pytest.raises(InputError, match="--encoding"):
         read(path)
-    assert result(path, encoding="utf-16") == result(houses)
+    assert result(path, encoding="gb18030") == result(houses)
 
 
 def test_ambiguous_dates(write):
     path = write([["day", "y"], *([f"0{i % 9 + 1}/02/2024", i / 7] for i in range(20))])
     with pytest.raises(InputError, match=r"'01/02/2024' \(row 2\).*--dates dmy"):
         read(path)
-    assert whole(path, dates="dmy").x.day[0] == pd.Timestamp("2024-02-01")
-    assert whole(path, dates="mdy").x.day[0] == pd.Timestamp("2024-01-02")
+    assert whole(path, dates="dmy").x.day.iloc[0] == pd.Timestamp("2024-02-01")
+    assert whole(path, dates="mdy").x.day.iloc[0] == pd.Timestamp("2024-01-02")
 
 
 def test_ambiguous_numbers(write):
     rows = [["x", "y"], *([f"{i % 9 + 1},250", i % 2] for i in range(20))]
     with pytest.raises(InputError, match=r"'1,250'.*--decimal"):
         read(write(rows))
-    assert [whole(write(rows), decimal=mark).x.x[0] for mark in ",."] == [1.25, 1250]
-    assert whole(write([*rows, ["950", 0], ["800", 1]])).x.x[0] == 1250
+    assert [whole(write(rows), decimal=mark).x.x.iloc[0] for mark in ",."] == [1.25, 1250]
+    assert whole(write([*rows, ["950", 0], ["800", 1]])).x.x.iloc[0] == 1250
 
 
 @pytest.mark.parametrize(

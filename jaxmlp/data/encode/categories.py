@@ -7,9 +7,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from jaxmlp.data.audit.drift import Profile
 from jaxmlp.data.encode.numbers import needs_flag
-from jaxmlp.data.targets import meaning
+from jaxmlp.data.schema.labels import find_levels
 
+_COMMON = 0.005  # the share of rows that earns a value its own input beside target statistics
 _LEAST_SIGNAL = 0.01  # the share of a target's variance that categories are assumed to explain
 
 
@@ -38,8 +40,8 @@ class CategoryEncoder(Struct, frozen=True, omit_defaults=True, tag="category"):
 
     @classmethod
     def design(cls, name: str, column: Any, most: int, statistics: int) -> "CategoryEncoder | str":
-        """A level for each of the `most` commonest values that repeat, and target statistics if
-        that leaves some out; or why the column deserves no input."""
+        """A level for each value that repeats; or, if those are more than `most`, target statistics
+        and levels for common values alone. Or why the column deserves no input."""
         counts = _counts(column)
         repeated = sorted((v for v in counts if counts[v] > 1), key=lambda v: (-counts[v], v))
         flag = needs_flag(column.codes < 0)
@@ -49,9 +51,11 @@ class CategoryEncoder(Struct, frozen=True, omit_defaults=True, tag="category"):
             return "no value repeats in the training rows"
         if not flag and len(counts) == 1:
             return "constant in the training rows"
-        levels = tuple(sorted(repeated[:most]))
-        effects = ((0.0,) * len(levels),) * (statistics if len(repeated) > most else 0)
-        return cls(name, levels, len(counts) > len(levels), flag, effects=effects)
+        wide = len(repeated) > most
+        common = [v for v in repeated[:most] if not wide or counts[v] >= _COMMON * len(column)]
+        effects = ((0.0,) * len(common),) * (statistics if wide else 0)
+        other = len(counts) > len(common) and bool(common or not wide)
+        return cls(name, tuple(sorted(common)), other, flag, effects=effects)
 
     def fit(self, column: Any, outcomes: Outcomes) -> "CategoryEncoder":
         """The same inputs, with what these rows show."""
@@ -72,9 +76,14 @@ class CategoryEncoder(Struct, frozen=True, omit_defaults=True, tag="category"):
     def width(self) -> int:
         return len(self.effects) + len(self.levels) + self.other + self.flag
 
+    @property
+    def profile(self) -> Profile:
+        complete = bool(self.rare) or not self.other  # format 1 did not keep the rare values
+        return Profile(self.blanks, values=self.levels + self.rare if complete else None)
+
     def encode(self, places: np.ndarray) -> Iterator[np.ndarray]:
         """One array for each input."""
-        yield from (np.array([*effect, 0, 0])[places] for effect in self.effects)
+        yield from (np.append(effect, (0, 0))[places] for effect in self.effects)
         yield from (places == level for level in range(len(self.levels)))
         if self.other:
             yield places >= len(self.levels)
@@ -93,26 +102,13 @@ class CategoryEncoder(Struct, frozen=True, omit_defaults=True, tag="category"):
         return statistics
 
     def places(self, column: Any) -> np.ndarray:
-        """Each row's place among the levels and the rare: one past them if new, -1 if missing.
-
-        A level is also recognised in another letter case, and 007 as the 7 that pandas makes of it.
-        """
-        exact = {value: place for place, value in enumerate(self.levels + self.rare)}
-        values, used = column.categories.tolist(), np.flatnonzero(_tally(column)).tolist()
-        places = np.full(len(values) + 1, -1)
-        places[used] = [exact.get(values[code], len(exact)) for code in used]
-        if new := np.flatnonzero(places == len(exact)).tolist():
-            loose = {meaning(value.casefold()): exact[value] for value in self.rare + self.levels}
-            places[new] = [loose.get(meaning(values[code].casefold()), len(exact)) for code in new]
-        return places[column.codes]
-
-
-def _tally(column: Any) -> np.ndarray:
-    return np.bincount(column.codes[column.codes >= 0], minlength=len(column.categories))
+        """Each row's place among the levels and the rare: one past them if new, -1 if missing."""
+        return find_levels(self.levels + self.rare, column)
 
 
 def _counts(column: Any) -> dict[str, int]:
-    pairs = zip(column.categories.tolist(), _tally(column).tolist(), strict=True)
+    tally = np.bincount(column.codes[column.codes >= 0], minlength=len(column.categories))
+    pairs = zip(column.categories.tolist(), tally.tolist(), strict=True)
     return {value: count for value, count in pairs if count}
 
 

@@ -7,12 +7,13 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from jaxmlp.data.audit.drift import Profile, require_pixels
 from jaxmlp.data.dataset import Dataset
 from jaxmlp.data.encode import format1
 from jaxmlp.data.encode.categories import CategoryEncoder, Outcomes
 from jaxmlp.data.encode.numbers import NumberEncoder, Positive
-from jaxmlp.data.matrix import as_typed
-from jaxmlp.data.schema import Label, Schema, Task
+from jaxmlp.data.schema.conform import as_typed
+from jaxmlp.data.schema.record import Label, Schema, Task
 from jaxmlp.errors import InputError, unknown
 
 Encoder = NumberEncoder | CategoryEncoder
@@ -115,6 +116,14 @@ class Encoding:
         """The columns not in use, each with the reason."""
         return dict(self.schema.dropped)
 
+    @property
+    def profiles(self) -> dict[str, Profile]:
+        """What each column was like in the training rows."""
+        trends = {n for n, kind in self.schema.kinds.items() if kind == "date"} | {
+            *self.schema.time[:1]
+        }
+        return {e.name: e.profile for e in self.encoders if e.name not in trends}
+
     def __repr__(self) -> str:
         return f"<Encoding: {len(self.columns):,} columns as {self.width:,} numbers, {self.task}>"
 
@@ -201,19 +210,17 @@ class Encoding:
         return encoded
 
     def _copy(self, matrix: np.ndarray) -> np.ndarray:
+        positions = self.schema.positions()
+        matrix = matrix.take(positions, axis=1)
         if matrix.dtype.kind == "f" and np.isnan(matrix).any():
-            row, column = np.argwhere(np.isnan(matrix))[0] + 1
+            row, column = np.argwhere(np.isnan(matrix))[0]
             raise InputError(
-                f"x is missing (NaN) in row {row}, column {column}; "
+                f"x is missing (NaN) in row {row + 1}, column {positions[column] + 1}; "
                 "only scaled features are imputed."
             )
-        if self.images and matrix.dtype.kind == "f" and 0 < np.abs(matrix).max(initial=0) <= 1:
-            raise InputError(
-                "The model was trained on pixels from 0 to 255, and these are on a scale from "
-                "0 to 1. Multiply them by 255."
-            )
-        used = matrix.take(self.schema.positions(), axis=1)
-        return np.divide(used, 255 if self.images else 1, dtype=np.float32)
+        if self.images:
+            require_pixels(matrix)
+        return np.divide(matrix, 255 if self.images else 1, dtype=np.float32)
 
 
 def _design(dataset: Dataset, scale: bool, fixed_width: bool) -> Encoding:

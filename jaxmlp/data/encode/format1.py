@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from jaxmlp.data.schema import column_name
+from jaxmlp.data.sources.cells import column_name
 
 
 def migrate(saved: dict[str, Any]) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def _array(saved: dict[str, Any]) -> dict[str, Any]:
     kinds = {name: "number" for name in names if name not in dropped}
     scaled = kinds if saved["kind"] == "numbers" else []
     encoders = [
-        _number(name, centre, spread) | {"flag": name in flagged}
+        _number(name, centre, spread) | {"flag": name in flagged, "blanks": 1.0}
         for name, centre, spread in zip(scaled, saved["centres"], saved["spreads"], strict=True)
     ]
     schema = {"names": names, "kinds": kinds, "dropped": dropped, "array": True}
@@ -40,6 +40,7 @@ def _table(saved: dict[str, Any]) -> dict[str, Any]:
 
 def _column(saved: dict[str, Any]) -> dict[str, Any]:
     """No input counts as continuous, so each column's inputs stay side by side."""
+    saved = saved | {"blanks": 1.0}  # not known
     if saved["kind"] == "category":
         return saved | {"type": "category"}
     if saved.get("raw"):

@@ -8,7 +8,8 @@ import numpy as np
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from jaxmlp.data.schema import DAY, Kind, as_numbers
+from jaxmlp.data.audit.drift import Profile
+from jaxmlp.data.schema.record import DAY, Kind, as_numbers
 
 Positive = Annotated[float, Meta(gt=0)]
 
@@ -35,7 +36,7 @@ class NumberEncoder(Struct, frozen=True, omit_defaults=True, tag="number"):
     sentinels: tuple[float, ...] = ()
     flag: bool = False
     padding: Annotated[int, Meta(ge=0, le=1)] = 0
-    seen: tuple[float, float] | None = None  # the range of the training rows
+    seen: tuple[float, float] | None = None  # the range of the training rows, wild values aside
     blanks: float = 0.0  # the share of them that were missing
 
     def __post_init__(self) -> None:
@@ -85,7 +86,7 @@ class NumberEncoder(Struct, frozen=True, omit_defaults=True, tag="number"):
             wild=(False, False) if knots else (seen[0] < limits[0], seen[1] > limits[1]),
             knots=knots,
             scores=scores,
-            seen=seen,
+            seen=(float(tame[0]), float(tame[-1])),
             blanks=blanks,
         )
 
@@ -96,6 +97,10 @@ class NumberEncoder(Struct, frozen=True, omit_defaults=True, tag="number"):
     @property
     def width(self) -> int:
         return 1 + 2 * len(self.periods) + len(self.sentinels) + self.flag + self.padding
+
+    @property
+    def profile(self) -> Profile:
+        return Profile(self.blanks, self.seen, self.sentinels)
 
     def encode(self, column: Any) -> Iterator[np.ndarray]:
         """One array for each input."""

@@ -4,32 +4,26 @@ import json
 import math
 import re
 import unicodedata
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from jaxmlp.data.dataset import Label, Task
-from jaxmlp.data.tables.native import factorise, text_of
-from jaxmlp.data.tables.spelling import NOT_A_NUMBER
-from jaxmlp.data.tables.table import Table
-from jaxmlp.data.tables.values import Parser
-from jaxmlp.data.targets import index_labels, infer_task, meaning
+from jaxmlp.data.schema.labels import index_labels, meaning
+from jaxmlp.data.schema.native import factorise, text_of
+from jaxmlp.data.schema.parser import Parser
+from jaxmlp.data.schema.record import Label
+from jaxmlp.data.schema.target import ASKED, Target, infer_task
+from jaxmlp.data.sources.cells import NOT_A_NUMBER
+from jaxmlp.data.sources.table import Table, match_names
 from jaxmlp.errors import InputError
-
-
-class Target(NamedTuple):
-    present: np.ndarray  # a mask of the rows that have a target
-    y: np.ndarray  # for those rows
-    classes: tuple[Label, ...] | None
-    reason: str  # for the task
 
 
 def join_one_hot(table: Table, target: str) -> None:
     """If `target` lists columns, as "a,b,c", replace them by one that names each row's 1."""
     parts = target.split(",")
-    found = list(table.match(parts).values())
-    if table.match([target]) or len(found) < len(parts):
+    found = list(match_names(table.columns, parts).values())
+    if len(parts) < 2 or match_names(table.columns, [target]) or len(found) < len(parts):
         return
     cells = np.column_stack([_as_bits(table.columns.pop(column)) for column in found])
     labelled = cells.sum(axis=1) == 1
@@ -54,12 +48,12 @@ def _as_bits(column: Any) -> np.ndarray:
 
 
 def read_target(
-    parser: Parser, name: str, task: Task | None, known: tuple[Label, ...] | None
+    parser: Parser, name: str, task: str | None, known: tuple[Label, ...] | None
 ) -> Target:
     """The target, for the task given or inferred. `known` classes keep their indices."""
-    kind, reason = parser.kind(name), "that was asked for"
+    kind, reason = parser.kind(name, codes=False), ASKED
     if task is None and kind in ("date", "time"):
-        raise InputError(f"The target {name!r} holds {kind}s. Choose another with --target.")
+        raise InputError(f"The target {name!r} holds {kind}s.")
     if task is None and kind != "number":
         task, reason = "classification", "its values are labels"
     numbers = None
@@ -73,7 +67,7 @@ def read_target(
             )
         present = ~np.isnan(numbers)
         if task is None:
-            task, reason = infer_task(numbers[present])
+            task, reason = infer_task(numbers[present], name)
         if task == "regression":
             return Target(present, numbers[present], None, reason)
         numbers = None if stray else numbers
@@ -88,7 +82,7 @@ def read_target(
     if numbers is not None:
         present &= ~np.isnan(numbers)
     used, codes = np.unique(codes[present], return_inverse=True)
-    is_text = parser.table.columns[name].type == pa.string()
+    is_text = not parser.table.typed
     labels = _as_labels([values[index] for index in used], is_text)
     indices, classes = index_labels(labels, known or ())
     return Target(present, indices[codes], classes, reason)

@@ -1,25 +1,13 @@
-"""How tables spell names, missing values and numbers."""
+"""Numbers in their usual spellings."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-
-
-def _cases(words: str) -> tuple[str, ...]:
-    return tuple(
-        {case(w) for w in words.split() for case in (str, str.lower, str.upper, str.title)}
-    )
-
-
-MISSING = ("", *_cases("NA N/A NaN NaT null ? #N/A <NA> \\N"))
-# Where numbers or dates are expected, these can mean nothing else either.
-NOT_A_NUMBER = MISSING + _cases("None n.a. - -- – — . #DIV/0! #VALUE! #REF! #NUM! #NAME? #NULL!")
 
 _EXPONENT = r"([eE][-+]?[0-9]+)?"
 _PATTERNS = {
@@ -27,26 +15,12 @@ _PATTERNS = {
     rf"[{other}][0-9]{{3}})([{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}|(?i:inf|infinity))$"
     for mark, other in (".,", ",.")
 }
-_VALUE = re.compile(
-    r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[-+\d.,:/'’\sTZeE]*([%$€£¥)]|[AaPp][Mm]|UTC)?"
-    r"|[-+]?\d[\d.,]* [^\W\d]{1,3}"
-    r"|\d{1,2}[- ][A-Za-z]{3,9}[- ,]+\d{2,4}.*|[A-Za-z]{3,9}\.? \d{1,2}, \d{4}.*"
-)
+_PLAIN_FRACTION = re.compile(r"[-+]?(0?\.\d+|\d+\.(\d\d?|\d{4,}))([eE][-+]?\d+)?")
 
 
-def fold(name: str) -> str:
-    """A name without the differences that people overlook: case, spacing, Unicode form."""
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def is_value(cell: str) -> bool:
-    """Whether a cell looks like a number, a date or a time, rather than a name."""
-    return bool(_VALUE.fullmatch(cell))
-
-
-def without(cells: Any, markers: Sequence[str]) -> Any:
+def without(cells: Any, markers: tuple[str, ...]) -> Any:
     """`cells` with null in place of each marker."""
-    marked = pc.is_in(cells, pa.array(markers, cells.type))
+    marked = pc.is_in(cells, _as_array(markers))
     return pc.if_else(marked, None, cells) if pc.any(marked).as_py() else cells
 
 
@@ -60,6 +34,11 @@ def sample(cells: Any, size: int = 1_000) -> Any:
 
 def decimal_evidence(cells: Any) -> tuple[str | None, str | None]:
     """The decimal mark that these cells prove, if any, and a cell that depends on the mark."""
+    if plain_numbers(cells) is not None:  # most columns show their mark at a glance
+        if any(map(_PLAIN_FRACTION.fullmatch, cells[:30].to_pylist())):
+            return ".", None
+        if not pc.any(pc.match_substring(cells, ".")).as_py():
+            return None, None
     marked = _bare(cells.filter(pc.match_substring_regex(cells, "[.,]")))
     point, comma = (_matches(marked, mark) for mark in ".,")
     points, commas = (point & ~comma).sum(), (comma & ~point).sum()
@@ -86,11 +65,8 @@ def parse_numbers(cells: Any, decimal: str) -> np.ndarray:
     """Text as float64, NaN where it is null or no number. `decimal` settles 1,234 and 1.234."""
     if decimal == "." or not pc.any(pc.match_substring(cells, ".")).as_py():
         plain = cells if decimal == "." else pc.replace_substring(cells, ",", ".")
-        try:
-            plain[:100].cast(pa.float64())  # failing is slow, so fail early
-            return _floats(plain)
-        except pa.ArrowInvalid:
-            pass
+        if (numbers := plain_numbers(plain)) is not None:
+            return numbers
     bare = _bare(cells)
     numbers = np.full(len(cells), np.nan)
     for mark, other in (".,", ",.") if decimal == "." else (",.", ".,"):
@@ -100,6 +76,36 @@ def parse_numbers(cells: Any, decimal: str) -> np.ndarray:
         numbers[fits] = _floats(pc.replace_substring(digits, ",", "."))
     percent = pc.ends_with(cells, "%").fill_null(False).to_numpy(zero_copy_only=False)
     return np.where(percent, numbers / 100, numbers)
+
+
+def plain_numbers(cells: Any) -> np.ndarray | None:
+    """The numbers, if every cell is null or spelt as a program would spell it."""
+    try:
+        if len(cells) > 1_000:
+            _floats(cells[:100])  # failing is slow, so fail early
+        return _floats(cells)
+    except pa.ArrowInvalid:
+        return None
+
+
+def currencies(cells: Any) -> dict[str, np.ndarray]:
+    """Each currency symbol among the cells, and the indices of those that have it."""
+    if (
+        pc.all(pc.string_is_ascii(cells)).as_py()
+        and not pc.any(pc.match_substring(cells, "$")).as_py()
+    ):
+        return {}
+    symbols = pc.struct_field(pc.extract_regex(cells, r"(?P<symbol>\p{Sc})"), "symbol")
+    symbols = pc.utf8_normalize(symbols, "NFKC")
+    return {
+        symbol: np.flatnonzero(pc.equal(symbols, symbol).fill_null(False))
+        for symbol in pc.unique(symbols).drop_null().to_pylist()
+    }
+
+
+@cache
+def _as_array(markers: tuple[str, ...]) -> pa.Array:
+    return pa.array(markers, pa.string())
 
 
 def _floats(cells: Any) -> np.ndarray:

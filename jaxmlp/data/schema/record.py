@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from jaxmlp.data.sources.cells import column_name
 from jaxmlp.errors import unknown
 
 Task = Literal["classification", "regression"]
@@ -22,7 +23,8 @@ class Conventions:
     missing: tuple[str, ...] = ()  # besides the usual markers
     decimal: str | None = None  # "." or ","
     dates: str | None = None  # "dmy" or "mdy"
-    units: dict[str, str] = field(default_factory=dict)  # column: its unit or currency
+    units: dict[str, str] = field(default_factory=dict)  # column: what follows each number
+    currencies: dict[str, str] = field(default_factory=dict)  # column: its symbol
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -66,11 +68,6 @@ class Schema:
         if isinstance(x, np.ndarray):
             return {name: x[:, i] for i, name in enumerate(self.inputs) if name in self.kinds}
         return {name: column.values for name, column in x.items() if name in self.kinds}
-
-
-def column_name(index: int) -> str:
-    """The name of a column that has none."""
-    return f"column{index + 1}"
 
 
 def as_numbers(column: np.ndarray) -> np.ndarray:

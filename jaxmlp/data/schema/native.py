@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from jaxmlp.data.schema import Kind
-from jaxmlp.data.tables.cells import as_text
+from jaxmlp.data.schema.record import Kind
+from jaxmlp.data.sources.cells import as_text
 
 
 def factorise(column: Any) -> tuple[np.ndarray, list[Any]]:

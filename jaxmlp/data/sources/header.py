@@ -2,38 +2,28 @@
 
 import re
 import statistics
-from collections.abc import Collection
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from jaxmlp.data.tables.cells import Grid
-from jaxmlp.data.tables.spelling import NOT_A_NUMBER, fold, is_value
+from jaxmlp.data.options import Options
+from jaxmlp.data.sources.cells import NOT_A_NUMBER, fold, is_value
+from jaxmlp.data.sources.grid import Grid
 
 _LONGEST_PREAMBLE = 40
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What is known about a table before it is opened."""
-
-    header: bool | None = None
-    names: Collection[str] = ()  # some of its columns
-    missing: Collection[str] = ()
-    decimal: str | None = None
-    familiar: bool = False  # whether `names` are all the columns of a table like it
-    keep_blanks: bool = False  # whether a row of empty cells within the table is a row
+_JUDGED = 150  # columns at each end of a wide table
 
 
 class Head:
     """The first rows that are not blank, and which columns hold numbers or dates there."""
 
-    def __init__(self, grid: Grid, rows: np.ndarray, hints: Hints) -> None:
-        columns = [column[: rows[-1] + 1].take(rows).to_pylist() for column in grid.columns]
+    def __init__(self, grid: Grid, rows: np.ndarray, options: Options) -> None:
+        width = len(grid.columns)
+        self.judged = [i for i in range(width) if i < _JUDGED or i >= width - _JUDGED]
+        columns = [grid.columns[i][: rows[-1] + 1].take(rows).to_pylist() for i in self.judged]
         self.cells = [list(row) for row in zip(*columns, strict=True)]
-        self.rows, self.hints = rows, hints
-        self.blanks = {*NOT_A_NUMBER, *hints.missing}
+        self.rows, self.options = rows, options
+        self.blanks = {*NOT_A_NUMBER, *options.missing}
         self.filled = [sum(map(bool, row)) for row in self.cells]
         self.typical = statistics.median_high(self.filled[len(rows) // 2 :])
         self.valued = []
@@ -45,23 +35,23 @@ class Head:
     def find_start(self) -> tuple[int, bool]:
         """The table's first row, and whether it is a header."""
         places = range(min(len(self.cells), _LONGEST_PREAMBLE))
-        if self.hints.header is not False:
-            known = {fold(name) for name in self.hints.names}
+        if self.options.header is not False:
+            known = {fold(name) for name in self.options.names}
             matches = [len(known & set(map(fold, self.cells[place]))) for place in places]
             distinct = [len(set(self.cells[place]) - {""}) for place in places]
             for place in sorted(places, key=lambda p: (-matches[p], -distinct[p], -self._apart(p))):
-                most = self.hints.familiar and matches[place] > distinct[place] / 2
+                most = bool(self.options.familiar) and matches[place] > distinct[place] / 2
                 if (most or self._names_values(place)) and self._tops(place, most):
                     return place, True
         start = next(p for p in range(len(self.cells)) if self._could_start(p))
-        if self.hints.header is not None:
-            return start, self.hints.header
+        if self.options.header is not None:
+            return start, self.options.header
         return start, self._is_header(start)
 
     def holds_units(self, place: int) -> bool:
         words, values = self._tally(place)
         units = any(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in self.cells[place])
-        ruled = set(self.cells[place]) - {""} <= {"-", "--", "---"} and not self.hints.keep_blanks
+        ruled = set(self.cells[place]) - {""} <= {"-", "--", "---"} and not self.options.keep_blanks
         return not values and (ruled or words >= (1 if units else 2))
 
     def _tally(self, place: int) -> tuple[int, int]:
@@ -96,15 +86,15 @@ class Head:
     def _is_header(self, place: int) -> bool:
         """Judge a first row that is not plainly words above numbers."""
         row, below = self.cells[place], self.cells[place + 1 :]
-        known = {fold(name) for name in self.hints.names if not is_value(name)}
+        known = {fold(name) for name in self.options.names if not is_value(name)}
         if known & set(map(fold, row)):
             return True
         if not below:
-            return not self.hints.familiar and not self.valued
+            return not self.options.familiar and not self.valued
         texts = [i for i, cell in enumerate(row) if cell and i not in self.valued]
         novel = [i for i in texts if all(other[i] != row[i] for other in below)]
         if not self.valued:
-            return not self.hints.familiar and len(novel) > len(texts) / 2
+            return not self.options.familiar and len(novel) > len(texts) / 2
         if self._counts_up(row) and not any(map(self._counts_up, below)):
             return True
         # Numbered columns (years, wavelengths) beside a name that none of its labels repeat.

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-DAY = 86_400
-DATE_NAME = re.compile(r"(^|[\W_])(date|datetime|timestamp)($|[\W_])", re.IGNORECASE)
+from jaxmlp.data.schema.record import DAY
+
 _EPOCH = datetime.date(1970, 1, 1)
 _EPOCH_SERIAL = 25_569
 _MONTHS = "january february march april may june july august september october november december"
@@ -31,20 +31,20 @@ _PLAIN = [
         rf"{_WEEKDAY}{_DAY}\.?[- /]?(?P<m>[a-z]+)[.,]?[- /]?{_YEAR}",
         rf"{_WEEKDAY}(?P<m>[a-z]+)\.?[- ]{_DAY},?[- ]{_YEAR}",
         r"(?P<m>\d\d?)[-/](?P<y>(19|20)\d\d)",
-        r"(?P<m>[a-z]+|q\d)[- ](?P<y>\d{4})",
+        rf"(?P<m>[a-z]+|q\d)\.?[- /]'?{_YEAR}",
         r"(?P<y>\d{4})[- ]?(?P<m>[a-z]+|q\d)",
     )
 ]
 _EITHER_ORDER = re.compile(rf"(?P<a>\d\d?)[-/](?P<b>\d\d?)[-/]{_YEAR}")
 _CLOCK = (
-    r"(?P<h>\d{1,3})(?::(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d(?:\.\d+)?))?"
+    r"-?(?:(?P<days>\d+) days?,? )?(?P<h>\d{1,6})(?::(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d(?:\.\d+)?))?"
     r"|\.(?P<dm>[0-5]\d)\.(?P<ds>[0-5]\d)) ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt)?(?:(?P<zh>[-+]\d\d):?(?P<zm>\d\d)?)?"
 )
 
 
 def parse_clock(cells: Any) -> np.ndarray:
-    """Seconds since midnight, in UTC if there is an offset; NaN for what is no time."""
+    """A duration, or a time of day (in UTC if it has an offset), as seconds; otherwise NaN."""
     parts = pc.extract_regex(pc.utf8_lower(cells), f"^{_CLOCK}$")
 
     def part(name: str) -> np.ndarray:
@@ -56,7 +56,9 @@ def parse_clock(cells: Any) -> np.ndarray:
     afternoon = half.to_numpy(zero_copy_only=False).astype(float)
     hours = np.where(np.isnan(afternoon), part("h"), part("h") % 12 + 12 * afternoon)
     minutes = part("m") + part("dm") - np.copysign(part("zm"), part("zh"))
-    return 3600 * (hours - part("zh")) + 60 * minutes + part("s") + part("ds")
+    seconds = 3600 * (hours - part("zh")) + 60 * minutes + part("s") + part("ds")
+    negative = pc.starts_with(cells, "-").fill_null(False).to_numpy(zero_copy_only=False)
+    return np.where(negative, -1, 1) * (DAY * part("days") + seconds)
 
 
 def parse_dates(cells: Any) -> dict[str, np.ndarray]:

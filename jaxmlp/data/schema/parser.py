@@ -1,5 +1,6 @@
 """Deciding what a column holds, and parsing it."""
 
+import re
 import unicodedata
 from dataclasses import replace
 from typing import Any
@@ -9,13 +10,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jaxmlp.data.schema import Conventions, Kind
-from jaxmlp.data.tables import spelling
-from jaxmlp.data.tables.cells import as_text
-from jaxmlp.data.tables.dates import DATE_NAME, parse_clock, parse_dates, parse_serials
-from jaxmlp.data.tables.native import factorise, native_kind, native_values, text_of
-from jaxmlp.data.tables.spelling import MISSING, NOT_A_NUMBER, parse_numbers, sample, without
-from jaxmlp.data.tables.table import Table
+from jaxmlp.data.notes import listing
+from jaxmlp.data.schema import names
+from jaxmlp.data.schema.dates import parse_clock, parse_dates, parse_serials
+from jaxmlp.data.schema.native import factorise, native_kind, native_values, text_of
+from jaxmlp.data.schema.numbers import (
+    common_unit,
+    currencies,
+    decimal_evidence,
+    parse_numbers,
+    sample,
+    without,
+)
+from jaxmlp.data.schema.record import Conventions, Kind
+from jaxmlp.data.sources.cells import MISSING, NOT_A_NUMBER, as_text
+from jaxmlp.data.sources.table import Table
 from jaxmlp.errors import InputError
 
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -37,34 +46,39 @@ class Parser:
             for name, column in table.columns.items()
             if column.type == pa.string()
         }
-        self._marks = {name: spelling.decimal_evidence(s) for name, s in self._samples.items()}
-        proofs = [proven for name, (proven, _) in self._marks.items() if self._numeric(name)]
-        proven = {mark for mark in proofs if mark}
+        self._marks = {name: decimal_evidence(s) for name, s in self._samples.items()}
+        self._numbers = {name: self._sampled_numbers(name) for name in self._samples}
+        proven = {
+            m for name, (m, _) in self._marks.items() if m and self._numbers[name] is not None
+        }
+        self._markers = marker_values(usual.missing)
         self._torn = len(proven) > 1
         decimal = None if self._torn else min(proven, default=usual.decimal)
         self.conventions = replace(usual, decimal=self._stated.decimal or decimal)
 
-    def kind(self, name: str) -> Kind:
-        """What a column holds. A few stray words do not change that."""
+    def kind(self, name: str, codes: bool = True) -> Kind:
+        """What a column holds, a few stray words aside. Whole numbers may be `codes`."""
         column = self.table.columns[name]
         if name not in self._samples:
             kind = native_kind(column.type)
-            dated = kind == "number" and _are_dates(name, sample(column).cast(pa.string()))
-            return "date" if dated else kind
-        cells = self._samples[name]
+            if kind != "number":
+                return kind
+            values = native_values(sample(column))
+            return _kind_of_numbers(name, values[np.isfinite(values)], column if codes else None)
+        cells, numbers = self._samples[name], self._numbers[name]
         if not len(cells):
             return "number"
+        if _are_padded_codes(cells):
+            return "category"
+        if numbers is not None:
+            return _kind_of_numbers(name, numbers, column if codes else None)
         if {cell.lower() for cell in pc.unique(cells).to_pylist()} <= _TRUTH.keys():
             return "boolean"
-        if self._numeric(name):
-            return (
-                "date" if _are_dates(name, cells) else "category" if _are_codes(cells) else "number"
-            )
         dates = max((~np.isnan(s) for s in parse_dates(cells).values()), key=np.sum)
         times = ~np.isnan(parse_clock(cells))
         if _mostly(max(dates, times, key=np.sum)):
             return "date" if dates.sum() >= times.sum() else "time"
-        if unit := spelling.common_unit(cells):
+        if unit := common_unit(cells):
             self.conventions = replace(
                 self.conventions, units=self.conventions.units | {name: unit}
             )
@@ -90,7 +104,10 @@ class Parser:
         if kind in ("date", "time"):
             unit = "datetime64[ms]" if kind == "date" else "timedelta64[ms]"
             return np.round(values * 1000).astype(unit)
-        values = np.where(self._are_markers(values, column.type), np.nan, values + 0.0)
+        values = values + 0.0  # no negative zero, and a copy that can be written to
+        if len(self._markers):
+            stored = np.float32 if column.type == pa.float32() else np.float64
+            values[np.isin(values, self._markers.astype(stored))] = np.nan
         if np.isinf(values).any():
             raise InputError(
                 f"Column {name!r} of {self.table.origin} is infinite in row "
@@ -103,22 +120,24 @@ class Parser:
         cells = without(sample(column), markers).drop_null()
         return cells if len(cells) >= 100 else sample(without(column, markers))
 
-    def _numeric(self, name: str) -> bool:
+    def _sampled_numbers(self, name: str) -> np.ndarray | None:
+        """Those of a column that holds numbers."""
         cells = self._samples[name]
         numbers = parse_numbers(cells, self._marks[name][0] or ".")
         fits = ~np.isnan(numbers)
         if _mostly(fits):
-            return True
+            return numbers[fits]
         # Measurements among many "unknown"s are still measurements.
         words = pc.count_distinct(cells.filter(pa.array(~fits))).as_py()
-        return len(np.unique(numbers[fits])) > max(10, 3 * words)
+        return numbers[fits] if len(np.unique(numbers[fits])) > max(10, 3 * words) else None
 
     def _from_text(self, name: str, cells: Any, kind: Kind) -> np.ndarray:
         if kind == "number":
             evidence = self._marks.get(name, (".", None))
             if unit := self.conventions.units.get(name):
                 cells = pc.replace_substring_regex(cells, rf" ?\Q{unit.strip()}\E$", "")
-                evidence = spelling.decimal_evidence(sample(cells))
+                evidence = decimal_evidence(sample(cells))
+            self._require_one_currency(name, cells)
             return parse_numbers(cells, self._decimal_mark(name, *evidence))
         if kind == "date":
             seconds = self._dates(name, cells)
@@ -128,6 +147,22 @@ class Parser:
         truth = _TRUTH | {"1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
         places = pc.index_in(pc.utf8_lower(cells), pa.array(list(truth))).fill_null(-1)
         return np.array([*truth.values(), np.nan])[places.to_numpy()]
+
+    def _require_one_currency(self, name: str, cells: Any) -> None:
+        found = currencies(cells)
+        usual = self.conventions.currencies.get(name)
+        if len({*found, usual} - {None}) > 1:
+            places = [
+                f"{symbol} in rows {listing(map(str, self.table.rows[rows]), 3)}"
+                for symbol, rows in found.items()
+            ]
+            raise InputError(
+                f"Column {name!r} of {self.table.origin} mixes currencies: {'; '.join(places)}"
+                f"{f'; {usual} in training' if usual else ''}. Convert them to one."
+            )
+        if found:
+            known = self.conventions.currencies | {name: next(iter(found))}
+            self.conventions = replace(self.conventions, currencies=known)
 
     def _decimal_mark(self, name: str, proven: str | None, doubtful: str | None) -> str:
         if doubtful and self.table.decimal and self.table.decimal in doubtful:
@@ -167,33 +202,54 @@ class Parser:
         codes = np.array([*(places.get(text, -1) for text in texts), -1])[codes]
         return pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object))
 
-    def _are_markers(self, values: np.ndarray, stored: Any) -> np.ndarray:
-        """Compared as numbers, so that -200 also stands for -200.0 and -200,0."""
-        markers = parse_numbers(pa.array(self.conventions.missing, pa.string()), ".")
-        markers = np.append(markers, -markers[np.isinf(markers)])
-        return np.isin(values, markers.astype(np.float32) if stored == pa.float32() else markers)
+
+def marker_values(missing: tuple[str, ...]) -> np.ndarray:
+    """Markers are compared as numbers, so that -200 also stands for -200.0 and -200,0."""
+    markers = parse_numbers(pa.array(missing, pa.string()), ".")
+    return np.append(markers, -markers[np.isinf(markers)])
 
 
 def _mostly(fits: np.ndarray) -> bool:
     return bool((~fits).sum() <= max(1, _STRAY_SHARE * len(fits)) and 2 * fits.sum() > len(fits))
 
 
-def _all_match(cells: Any, pattern: str) -> bool:
-    return bool(pc.all(pc.match_substring_regex(cells, pattern)).as_py())
+def _kind_of_numbers(name: str, numbers: np.ndarray, column: Any) -> Kind:
+    """Whether a column with this sample of numbers holds measurements, dates or codes."""
+    if not len(numbers) or not np.isfinite(numbers).all():
+        return "number"
+    if _are_days(numbers):
+        return "date"
+    if names.is_date(name):  # a spreadsheet's day numbers
+        return "date" if _mostly((numbers >= 20_000) & (numbers < 60_000)) else "number"
+    if column is None or (numbers % 1).any() or numbers.min() < 0:
+        return "number"
+    # Postcodes have one length and are spread thinly, and unlike prices they are not round.
+    low, high = numbers.min(), numbers.max()
+    even = 1_000 <= low <= high < 1e7 and len(str(low)) == len(str(high))
+    if not (names.is_code(name) or (even and (numbers % 5 > 0).mean() > 0.5)):
+        return "number"
+    distinct = pc.count_distinct(column).as_py()
+    if names.is_code(name):
+        return "category" if 2 < distinct <= len(column) / 2 else "number"
+    return "category" if 10 < distinct <= min(len(column) / 5, (high - low) / 20) else "number"
 
 
-def _are_dates(name: str, numbers: Any) -> bool:
-    """Numbers such as 20240131, or a spreadsheet's day numbers in a column named as a date."""
-    if _all_match(numbers, r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"):
-        return True
-    return bool(DATE_NAME.search(name)) and _mostly(~np.isnan(parse_serials(numbers)))
+def _are_days(numbers: np.ndarray) -> bool:
+    """Numbers such as 20240131."""
+    if numbers.min() < 19e6 or numbers.max() >= 21e6 or (numbers % 1).any():
+        return False
+    month, day = numbers // 100 % 100, numbers % 100
+    return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
 
 
-def _are_codes(cells: Any) -> bool:
-    """Postcodes and the like: four or more digits, padded with zeros to one length."""
-    digits = len(cells[0].as_py())
-    padded = pc.any(pc.starts_with(cells, "0")).as_py()
-    return digits >= 4 and padded and _all_match(cells, rf"^\d{{{min(digits, 99)}}}$")
+def _are_padded_codes(cells: Any) -> bool:
+    """Four or more digits, brought to one length by leading zeros or by a mask, as in 902xx."""
+    first = cells[0].as_py()
+    if len(first) < 4 or not re.fullmatch(r"\d+[xX*]*", first):
+        return False
+    texts = cells.to_pylist()
+    alike = all(len(text) == len(first) and text.rstrip("xX*").isdecimal() for text in texts)
+    return alike and any(text[0] == "0" or text[-1] in "xX*" for text in texts)
 
 
 def _proven_order(readings: dict[str, np.ndarray]) -> str | None:

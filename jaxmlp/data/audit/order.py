@@ -1,0 +1,90 @@
+"""Whether the rows are in time order."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxmlp.data.schema import names
+from jaxmlp.data.schema.record import DAY, Kind, as_numbers
+
+_FEWEST_TIMES = 10
+_SHORTEST_SERIES = 4
+
+
+class Order(NamedTuple):
+    columns: tuple[str, ...]  # a date, perhaps with its time of day
+    within: str | None = None  # the column that names each series, if the dates start again
+
+
+def find_order(columns: dict[str, Any], kinds: dict[str, Kind]) -> Order | None:
+    """The date that the rows are sorted by, throughout or within each value of another column."""
+    dated = [
+        n for n in columns if kinds[n] == "date" or (kinds[n] == "number" and names.is_date(n))
+    ]
+    clocks = [
+        clock for n in dated for clock in dict.fromkeys([with_clock(n, columns, kinds), (n,)])
+    ]
+    for clock in clocks:
+        if in_order(times_of(clock, columns)):
+            return Order(clock)
+    for clock in clocks:
+        others = {name: column for name, column in columns.items() if name not in clock}
+        if series := _find_series(times_of(clock, columns), others):
+            return Order(clock, series)
+    return None
+
+
+def with_clock(name: str, columns: dict[str, Any], kinds: dict[str, Kind]) -> tuple[str, ...]:
+    """The column, and the table's one time of day if the column holds bare dates."""
+    clocks = [other for other in columns if kinds[other] == "time"]
+    if kinds[name] == "date" and len(clocks) == 1:
+        clock, seconds = as_numbers(columns[clocks[0]]), as_numbers(columns[name])
+        if not (seconds % DAY > 0).any() and not (clock >= DAY).any():
+            return name, clocks[0]
+    return (name,)
+
+
+def times_of(clock: tuple[str, ...], columns: dict[str, Any]) -> np.ndarray:
+    first, *others = (as_numbers(columns[name]) for name in clock)
+    return first + sum(np.nan_to_num(seconds) for seconds in others)
+
+
+def in_order(times: np.ndarray) -> bool:
+    """Whether times rise or fall through the table, a few slips aside."""
+    rising = _rising(times)
+    known = rising[~np.isnan(rising)]
+    if not _are_enough(times) or (np.diff(known) >= 0).mean() < 0.9:
+        return False
+    # Blocks that each start again from the beginning rise at most steps, yet are not in order.
+    displacement = np.abs(np.argsort(known, kind="stable") - np.arange(len(known))).mean()
+    return bool(displacement <= 0.02 * len(known))
+
+
+def fill_times(times: np.ndarray) -> np.ndarray:
+    """A row with no time takes its neighbour's."""
+    known = np.flatnonzero(~np.isnan(times))
+    before = np.searchsorted(known, np.arange(len(times)), side="right") - 1
+    return times[known[np.maximum(before, 0)]] if len(known) else times
+
+
+def _find_series(times: np.ndarray, columns: dict[str, Any]) -> str | None:
+    """A column that changes seldom, and wherever time goes back."""
+    steps = np.diff(_rising(fill_times(times)))
+    restarts, longest = steps < 0, len(times) / _SHORTEST_SERIES
+    if not 0 < restarts.sum() <= min(longest, (steps > 0).sum() / 2) or not _are_enough(times):
+        return None
+    for name, column in columns.items():
+        values = getattr(column, "codes", column)
+        changes = values[1:] != values[:-1]
+        if changes.sum() <= longest and changes[restarts].mean() >= 0.9:
+            return name
+    return None
+
+
+def _rising(times: np.ndarray) -> np.ndarray:
+    return times if np.nansum(np.sign(np.diff(times))) >= 0 else -times
+
+
+def _are_enough(times: np.ndarray) -> bool:
+    known = times[~np.isnan(times)]
+    return len(known) >= 0.9 * len(times) and len(np.unique(known)) >= _FEWEST_TIMES

@@ -1,0 +1,53 @@
+"""Recognising a class or a category in another spelling."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jaxmlp.data.schema.record import Label
+
+
+def index_labels(
+    labels: Sequence[Label], known: tuple[Label, ...] = ()
+) -> tuple[np.ndarray, tuple[Label, ...]]:
+    """Each distinct label's class index, and the classes: the known ones, then new ones sorted.
+
+    A known label is recognised in another format's spelling too: 1 as "1.0", True as "TRUE".
+    """
+    exact = {str(label): index for index, label in enumerate(known)}
+    loose = {meaning(label): index for index, label in enumerate(known)}
+    classes = list(known)
+    for label in sorted(labels, key=lambda label: (meaning(label), str(label))):
+        if str(label) not in exact:
+            exact[str(label)] = loose.get(meaning(label), len(classes))
+            if exact[str(label)] == len(classes):
+                classes.append(label)
+    return np.array([exact[str(label)] for label in labels], np.int32), tuple(classes)
+
+
+def meaning(label: Label) -> tuple[int, float, str]:
+    """A key that sorts numbers by value, before text."""
+    text = str(label)
+    try:
+        number = float({"true": "1", "false": "0"}.get(text.lower(), text))
+    except ValueError:
+        return 1, 0, text
+    return (0, number, "") if math.isfinite(number) and abs(number) < 2**53 else (1, 0, text)
+
+
+def find_levels(levels: Sequence[str], column: Any) -> np.ndarray:
+    """Each row's place among a category's levels: one past the last if new, -1 if missing.
+
+    A level is also recognised in another letter case, and 007 as the 7 that pandas makes of it.
+    """
+    exact = {level: place for place, level in enumerate(levels)}
+    values = column.categories.tolist()
+    used = np.flatnonzero(np.bincount(column.codes[column.codes >= 0])).tolist()
+    places = np.full(len(values) + 1, -1)
+    places[used] = [exact.get(values[code], len(exact)) for code in used]
+    if new := np.flatnonzero(places == len(exact)).tolist():
+        loose = {meaning(level.casefold()): place for level, place in exact.items()}
+        places[new] = [loose.get(meaning(values[code].casefold()), len(exact)) for code in new]
+    return places[column.codes]
