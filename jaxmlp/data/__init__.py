@@ -12,7 +12,9 @@ from jaxmlp.data.encode.encoding import Encoding
 from jaxmlp.data.idx import load_mnist, read_idx, write_idx
 from jaxmlp.data.loading import as_dataset, read_rows
 from jaxmlp.data.reading import Splits, read
+from jaxmlp.data.schema.conform import as_typed
 from jaxmlp.data.schema.record import Label, Schema, Task
+from jaxmlp.data.sources.opening import read_cells
 from jaxmlp.data.splits import cross_folds, folds, holdout, require_trainable
 
 __all__ = [
@@ -23,11 +25,13 @@ __all__ = [
     "Splits",
     "Task",
     "as_dataset",
+    "as_typed",
     "cross_folds",
     "folds",
     "holdout",
     "load_mnist",
     "read",
+    "read_cells",
     "read_idx",
     "read_rows",
     "require_trainable",

@@ -40,6 +40,16 @@ def open_source(
     return read_pair(x, y, options)
 
 
+def read_cells(source: Any, names: tuple[str, ...] = ()) -> Any:
+    """A table as a pandas DataFrame, neither typed nor audited. A text file's cells stay text,
+    with "" for blanks. `names` that the header may have help to find it."""
+    table = open_source(source, Options(familiar=names), ("test", "train"), tabular=True)
+    assert isinstance(table, Table)
+    import pandas as pd
+
+    return pd.DataFrame({name: column.to_pandas() for name, column in table.columns.items()})
+
+
 def _find_arrays(path: Path, parts: tuple[str, ...]) -> tuple[Any, Any] | None:
     if idx.is_idx(path) and not path.is_dir():
         return idx.read_idx(path), None
