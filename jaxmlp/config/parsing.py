@@ -1,0 +1,132 @@
+"""A user's value, or its text, becomes a checked value. Each parser takes (name, value)."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from jaxmlp.errors import InputError, unknown
+
+Parser = Callable[[str, Any], Any]
+LARGEST_COUNT = 1_000_000  # of epochs, or of a layer's units
+
+
+@dataclasses.dataclass(frozen=True)
+class Custom:
+    """A user's own network or optimiser. Files keep only the name, so there `code` is None."""
+
+    name: str
+    code: Any = None
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def spell(value: Any) -> str:
+    """An axis value as the command line writes it."""
+    if isinstance(value, Custom):
+        return value.name
+    if isinstance(value, tuple | list):
+        return "x".join(map(str, value)) or "none"
+    return f"{value:.12g}" if isinstance(value, float) else str(value).lower()
+
+
+def whole_number(name: str, value: Any, least: int = 1) -> int:
+    """`value` as an int of at least `least`."""
+    wanted = f"a whole number of at least {least}"
+    return int(_number(name, value, wanted, lambda number: number >= least and number % 1 == 0))
+
+
+def count(name: str, value: Any) -> int:
+    if (number := whole_number(name, value)) > LARGEST_COUNT:
+        raise InputError(f"{name} must be at most {LARGEST_COUNT:,}, not {value!r}.")
+    return number
+
+
+def positive(name: str, value: Any) -> float:
+    return _number(name, value, "a number above 0", lambda number: number > 0)
+
+
+def non_negative(name: str, value: Any) -> float:
+    return _number(name, value, "a number of at least 0", lambda number: number >= 0)
+
+
+def fraction(name: str, value: Any) -> float:
+    return _number(name, value, "at least 0 and below 1", lambda number: 0 <= number < 1)
+
+
+def widths(name: str, value: Any) -> tuple[int, ...]:
+    if isinstance(value, str):
+        value = [] if value.strip().lower() == "none" else value.lower().split("x")
+    listed = value if isinstance(value, Iterable) else [value]
+    return tuple(count(f"Each width in {name}", width) for width in listed)
+
+
+def among(*choices: str) -> Parser:
+    def parse(name: str, value: Any) -> str:
+        if (word := str(value).strip().lower()) not in choices:
+            raise unknown(name, value, choices)
+        return word
+
+    return parse
+
+
+def boolean(name: str, value: Any) -> bool:
+    return among("false", "true")(name, value) == "true"
+
+
+def or_words(parser: Parser, **words: str | None) -> Parser:
+    """`parser`, but None and these words stand for themselves."""
+
+    def parse(name: str, value: Any) -> Any:
+        word = str(value).strip().lower()
+        return None if value is None else words[word] if word in words else parser(name, value)
+
+    return parse
+
+
+def or_code(parser: Parser, kind: str, is_code: Callable[[Any], bool]) -> Parser:
+    """`parser` for text, and a `Custom` for a user's own object."""
+
+    def parse(name: str, value: Any) -> Any:
+        if value is None or isinstance(value, str):
+            return parser(name, value)
+        if isinstance(value, dict) and set(value) == {"custom"}:  # as files hold it
+            return Custom(str(value["custom"]))
+        custom = value if isinstance(value, Custom) else Custom(_name_of(value), value)
+        if custom.code is not None and not is_code(custom.code):
+            raise InputError(f"{name} must be {kind}, not {custom.code!r:.60}.")
+        try:
+            hash(custom)
+        except TypeError as error:
+            raise InputError(
+                f"The {name} {custom} must be hashable ({error}): give it tuples, not lists."
+            ) from error
+        return custom
+
+    return parse
+
+
+def _name_of(code: Any) -> str:
+    """A function's name, or an object's class with its plain settings."""
+    if not dataclasses.is_dataclass(code):
+        name = getattr(code, "__name__", "")
+        return name if name.isidentifier() else "custom"
+    settings = [
+        f"{field.name}={value!r}"
+        for field in dataclasses.fields(code)
+        if isinstance(value := getattr(code, field.name), int | float | str | tuple)
+        and value != field.default
+        and " at 0x" not in repr(value)
+    ]
+    return type(code).__name__ + (f"({', '.join(settings)})" if settings else "")
+
+
+def _number(name: str, value: Any, wanted: str, allowed: Callable[[float], bool]) -> float:
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not (math.isfinite(number) and allowed(number)):
+        raise InputError(f"{name} must be {wanted}, not {value!r:.60}.")
+    return number
