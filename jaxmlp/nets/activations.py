@@ -20,7 +20,7 @@ class Activation(NamedTuple):
     slope: Callable[[Array], Array]
 
     def scaled(self, factor: Array) -> "Activation":
-        """This activation times `factor`, which is how a dropout mask enters a network."""
+        """This activation times `factor`, which is how dropout enters a user's functions."""
         return Activation(lambda z: factor * self.value(z), lambda z: factor * self.slope(z))
 
 
@@ -34,6 +34,11 @@ def _gelu_slope(z: Array) -> Array:
     return (1 + gate + z * (1 - gate**2) * GELU_GAIN * (1 + 3 * GELU_CUBIC * z**2)) / 2
 
 
+def _silu_slope(z: Array) -> Array:
+    gate = jax.nn.sigmoid(z)
+    return gate * (1 + z * (1 - gate))
+
+
 ACTIVATIONS = {
     "sigmoid": Activation(jax.nn.sigmoid, _sigmoid_slope),
     "tanh": Activation(jnp.tanh, lambda z: 1 - jnp.tanh(z) ** 2),
@@ -42,6 +47,7 @@ ACTIVATIONS = {
         lambda z: jax.nn.leaky_relu(z, LEAK), lambda z: jnp.where(z >= 0, jnp.ones_like(z), LEAK)
     ),
     "gelu": Activation(jax.nn.gelu, _gelu_slope),  # the tanh approximation
+    "silu": Activation(jax.nn.silu, _silu_slope),
 }
 
 

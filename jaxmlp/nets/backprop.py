@@ -14,11 +14,11 @@ def backpropagate(
     params: Params,
     x: Array,
     targets: Array,
-    shares: Array,
+    row_weights: Array,
     activations: Sequence[Activation],
     loss: Loss,
 ) -> Params:
-    """The gradient of Σ shares · loss; shares of 1/rows make that the mean loss.
+    """The gradient of Σ row_weights · loss; weights of 1/rows make that the mean loss.
 
     With z[k] = W[k] a[k] + b[k] and a[k+1] = f(z[k]), and δ[k] the derivative with respect to z[k]:
 
@@ -34,7 +34,7 @@ def backpropagate(
         if k < len(activations):
             a.append(activations[k].value(z[k]))
 
-    delta = loss.slope(z[-1], targets) * shares[None, :]
+    delta = loss.slope(z[-1], targets) * row_weights[None, :]
     gradients = []
     for k, (weight, _) in reversed(list(enumerate(layers))):
         gradients.append((delta @ a[k].T, delta.sum(axis=1)))

@@ -1,51 +1,48 @@
 """Running many trained members over many rows."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
 
 import jax
 import numpy as np
 from jax import Array
 
-from jaxmlp.nets.activations import one_of
+from jaxmlp.config import Config
+from jaxmlp.nets.architecture import Architecture
 from jaxmlp.nets.compiling import compile_for
-from jaxmlp.nets.network import Apply
-from jaxmlp.nets.parameters import Params
+from jaxmlp.nets.hyperparameters import Tracing
+from jaxmlp.nets.parameters import Variables
 
-# One size for every input: nothing recompiles, and a row's scores do not depend on its company.
+# One size for every input: nothing recompiles, and a row's outputs do not depend on its company.
 BLOCK = 512
 
 
-def score_blocks(
-    apply: Apply,
-    depth: int,
-    activations: tuple[str, ...],
-    choices: np.ndarray,
-    params: Params,
+def output_blocks(
+    architecture: Architecture,
+    tracing: Tracing,
+    configs: Sequence[Config],
+    variables: Variables,
     x: np.ndarray,
     rows: np.ndarray,
 ) -> Iterator[np.ndarray]:
-    """The scores of x[rows], as consecutive blocks shaped (members, rows, outputs).
+    """The outputs for x[rows], as consecutive blocks shaped (members, rows, outputs).
 
-    `params` has members on its first axis, and member m uses `activations[choices[m]]`.
+    `variables` has the members on its first axis, and `configs` one entry for each.
     """
-    params, score = jax.device_put(params), _compiled(jax.default_backend())
+    tracing = Tracing(tracing.activations, (), tracing.padded)  # whatever training switched off
+    forward = _compiled(architecture, tracing, jax.default_backend())
+    members = jax.device_put((variables, tracing.arrays(configs)))
     for start in range(0, len(rows), BLOCK):
         block = rows[start : start + BLOCK]
-        scores = score(apply, depth, activations, choices, params, x[np.resize(block, BLOCK)])
-        yield np.asarray(scores)[..., : len(block)].swapaxes(1, 2)
+        outputs = forward(*members, x[np.resize(block, BLOCK)])
+        yield np.asarray(outputs)[..., : len(block)].swapaxes(1, 2)
 
 
-@cache
-def _compiled(platform: str) -> Callable:
-    return compile_for(platform, _score, static_argnums=(0, 1, 2))
+@lru_cache(maxsize=64)
+def _compiled(architecture: Architecture, tracing: Tracing, platform: str) -> Callable:
+    def forward(variables: Variables, arrays: dict[str, Any], x: Array) -> Array:
+        with jax.default_matmul_precision("highest"):  # a model answers alike on every device
+            return architecture.apply(variables, x.T, tracing.of_member(arrays))[0]
 
-
-def _score(
-    apply: Apply, depth: int, activations: tuple[str, ...], choices: Array, params: Params, x: Array
-) -> Array:
-    def member(choice: Array, params: Params) -> Array:
-        return apply(params, x.T, [one_of(activations, choice)] * depth)
-
-    with jax.default_matmul_precision("highest"):  # a model answers alike on every device
-        return jax.vmap(member)(choices, params)
+    return compile_for(platform, jax.vmap(forward, in_axes=(0, 0, None)))

@@ -5,15 +5,16 @@ from functools import cache
 from typing import NamedTuple
 
 import jax
+import jax.numpy as jnp
 from jax import Array
 
 from jaxmlp.nets.activations import ACTIVATIONS
 
 
 class Loss(NamedTuple):
-    """Functions of scores and targets, both (outputs, rows).
+    """Functions of outputs and targets, both (outputs, rows).
 
-    `value` gives one loss per row. `slope` is its derivative with respect to the scores, which
+    `value` gives one loss per row. `slope` is its derivative with respect to the outputs, which
     only hand-written backpropagation needs.
     """
 
@@ -21,32 +22,56 @@ class Loss(NamedTuple):
     slope: Callable[[Array, Array], Array] | None = None
 
 
-def _cross_entropy(scores: Array, targets: Array) -> Array:
-    return -(targets * jax.nn.log_softmax(scores, axis=0)).sum(axis=0)
+def _cross_entropy(outputs: Array, targets: Array) -> Array:
+    return -(targets * jax.nn.log_softmax(outputs, axis=0)).sum(axis=0)
 
 
-def _cross_entropy_slope(scores: Array, targets: Array) -> Array:
-    return jax.nn.softmax(scores, axis=0) - targets  # because each row's targets sum to 1
+def _cross_entropy_slope(outputs: Array, targets: Array) -> Array:
+    return jax.nn.softmax(outputs, axis=0) - targets  # because each row's targets sum to 1
 
 
-def _squared(scores: Array, targets: Array) -> Array:
-    return ((scores - targets) ** 2).sum(axis=0)
+def _squared(outputs: Array, targets: Array) -> Array:
+    return ((outputs - targets) ** 2).sum(axis=0)
 
 
-def _squared_slope(scores: Array, targets: Array) -> Array:
-    return 2 * (scores - targets)
+def _squared_slope(outputs: Array, targets: Array) -> Array:
+    return 2 * (outputs - targets)
+
+
+def _absolute(outputs: Array, targets: Array) -> Array:
+    return jnp.abs(outputs - targets).sum(axis=0)
+
+
+def _absolute_slope(outputs: Array, targets: Array) -> Array:
+    return jnp.sign(outputs - targets)
+
+
+def _poisson(outputs: Array, targets: Array) -> Array:
+    """Half the deviance of a mean of exp(outputs), which is 0 for a perfect prediction."""
+    log_targets = jnp.log(jnp.where(targets > 0, targets, 1))
+    return (jnp.exp(outputs) - targets + targets * (log_targets - outputs)).sum(axis=0)
+
+
+def _poisson_slope(outputs: Array, targets: Array) -> Array:
+    return jnp.exp(outputs) - targets
 
 
 # Not lambdas: a Dask worker would get new ones with every pack, and compile each pack anew.
 CROSS_ENTROPY = Loss(_cross_entropy, _cross_entropy_slope)
 SQUARED = Loss(_squared, _squared_slope)
+LOSSES = {
+    "cross_entropy": CROSS_ENTROPY,
+    "squared": SQUARED,
+    "absolute": Loss(_absolute, _absolute_slope),
+    "poisson": Loss(_poisson, _poisson_slope),
+}
 
 
 @cache  # one object per name, so that compiled programs are reused
 def half_squared(output_activation: str) -> Loss:
-    """½ Σ (f(score) − target)², for outputs that pass through the named activation f."""
-    output, slope = ACTIVATIONS[output_activation]
+    """½ Σ (f(output) − target)², for outputs that pass through the named activation f."""
+    value, slope = ACTIVATIONS[output_activation]
     return Loss(
-        lambda scores, targets: ((output(scores) - targets) ** 2).sum(axis=0) / 2,
-        lambda scores, targets: (output(scores) - targets) * slope(scores),
+        lambda outputs, targets: ((value(outputs) - targets) ** 2).sum(axis=0) / 2,
+        lambda outputs, targets: (value(outputs) - targets) * slope(outputs),
     )

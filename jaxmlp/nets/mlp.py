@@ -1,33 +1,65 @@
-"""The MLP, and the only module that knows Flax."""
+"""The built-in network."""
 
 from collections.abc import Sequence
 from typing import cast
 
+import jax.numpy as jnp
 from flax import linen
 from jax import Array
 
+from jaxmlp.config import Config
+from jaxmlp.nets import noise
 from jaxmlp.nets.activations import Activation
-from jaxmlp.nets.parameters import Params, to_layers
+from jaxmlp.nets.embedding import InputScale, PeriodicEmbedding
+from jaxmlp.nets.hyperparameters import Hyperparameters
+from jaxmlp.nets.layers import Dropout, LayerNorm, skip
+from jaxmlp.nets.parameters import Params, declare, fan_in, to_layers, zeros
 
 
 class MLP(linen.Module):
-    """Dense layers of the given widths, with an activation after each but the last."""
+    """The layers that a configuration's static axes describe. The first `numeric` inputs embed."""
 
-    widths: tuple[int, ...]
+    config: Config
+    outputs: int
+    numeric: int = 0
 
     @linen.compact
-    def __call__(self, x: Array, activations: Sequence[Activation]) -> Array:
-        for layer, width in enumerate(self.widths):
-            # Zeros only declare the shapes: NumPy draws the real values, which compiles nothing.
-            weight = self.param(f"weight_{layer}", linen.initializers.zeros, (width, len(x)))
-            bias = self.param(f"bias_{layer}", linen.initializers.zeros, (width,))
-            x = weight @ x + bias[:, None]
-            if layer < len(activations):
-                x = activations[layer].value(x)
-        return x
+    def __call__(
+        self,
+        x: Array,
+        activations: Sequence[Activation],
+        hyper: Hyperparameters | None = None,
+        key: Array | None = None,
+    ) -> Array:
+        """Outputs (outputs, rows) of inputs (features, rows). Only training has a `key`."""
+        config = self.config
+        if config.embedding == "periodic" and self.numeric:
+            embed = PeriodicEmbedding(config.embedding_size, name="embedding")
+            x = jnp.concatenate([x, embed(x[: self.numeric])])
+        for layer, width in enumerate(config.hidden):
+            live = None
+            if hyper and hyper.widths is not None:
+                live = (jnp.arange(width) < hyper.widths[layer]).astype(x.dtype)[:, None]
+            units = self._dense(layer, width, x)
+            if config.normalization == "layer":
+                units = LayerNorm(name=f"norm_{layer}")(units, live)
+            units = activations[layer].value(units)
+            if hyper and hyper.dropout is not None and key is not None:
+                units = Dropout()(units, hyper.dropout, noise.derive(key, layer + 1))
+            x = skip(x, units) if config.residual and layer else units
+            x = x if live is None else x * live
+        return self._dense(len(config.hidden), self.outputs, x)
+
+    @linen.nowrap
+    def _dense(self, layer: int, width: int, x: Array) -> Array:
+        weight = declare(self, f"weight_{layer}", (width, len(x)), fan_in)
+        if layer == 0 and self.config.input_scale:
+            weight = InputScale(name="input_scale")(weight)
+        return weight @ x + declare(self, f"bias_{layer}", (width,), zeros)[:, None]
 
 
 def apply_mlp(params: Params, x: Array, activations: Sequence[Activation]) -> Array:
-    """Scores (outputs, rows) of inputs (features, rows), given one activation per hidden layer."""
-    widths = tuple(len(bias) for _, bias in to_layers(params))
-    return cast(Array, MLP(widths).apply({"params": params}, x, activations))
+    """A plain MLP's outputs, given one activation for each hidden layer."""
+    *hidden, outputs = (len(bias) for _, bias in to_layers(params))
+    module = MLP(Config(hidden=tuple(hidden)), outputs)
+    return cast(Array, module.apply({"params": params}, x, activations))

@@ -1,4 +1,4 @@
-"""The functions that the training loop is given."""
+"""A user's own functions for the training loop."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,8 +20,8 @@ Gradient = Callable[[Params, Array, Array, Array, Sequence[Activation], Loss], P
 class Network:
     """What is trained. The default is the Flax MLP under `jax.grad`; replace any part of it.
 
-    initialise: (NumPy generator, layer sizes) -> a flat dict of parameters.
-    apply: (parameters, inputs (features, rows), hidden activations) -> scores (outputs, rows).
+    initialise: (NumPy generator, layer sizes) -> a dict of parameters, nested or not.
+    apply: (parameters, inputs (features, rows), hidden activations) -> outputs (outputs, rows).
     loss: by default cross-entropy for classification and squared error for regression.
     gradient: by default `jax.grad`; or a function like `backpropagate`.
     """
@@ -31,17 +31,24 @@ class Network:
     loss: Loss | None = None
     gradient: Gradient | None = None
 
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it replaces the loss at most, and so can have all the built-in layers."""
+        return self == Network(loss=self.loss)
+
 
 def differentiate(
     apply: Apply,
     params: Params,
     x: Array,
     targets: Array,
-    shares: Array,
+    row_weights: Array,
     activations: Sequence[Activation],
     loss: Loss,
 ) -> Params:
-    """The gradient of Σ shares · loss, by automatic differentiation."""
-    return jax.grad(lambda p: (shares * loss.value(apply(p, x, activations), targets)).sum())(
-        params
-    )
+    """The gradient of Σ row_weights · loss, by automatic differentiation."""
+
+    def total(params: Params) -> Array:
+        return (row_weights * loss.value(apply(params, x, activations), targets)).sum()
+
+    return jax.grad(total)(params)
