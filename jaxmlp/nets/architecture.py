@@ -113,6 +113,11 @@ class BuiltIn(Architecture):
     def shapes(self) -> Variables:
         return linen.meta.unbox(self._declared)
 
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The first counts the embeddings too."""
+        return self.shapes["params"]["weight_0"].shape[1], *super().sizes[1:]
+
     def initial(self, rng: np.random.Generator, config: Config) -> Variables:
         return jax.tree.map(
             lambda declared: declared.draw(rng, declared.value.shape, config),

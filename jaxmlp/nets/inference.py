@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from jaxmlp.config import Config
+from jaxmlp.forks import refuse_forked_child
 from jaxmlp.nets.architecture import Architecture
 from jaxmlp.nets.compiling import compile_for
 from jaxmlp.nets.hyperparameters import Tracing
@@ -30,6 +31,7 @@ def output_blocks(
 
     `variables` has the members on its first axis, and `configs` one entry for each.
     """
+    refuse_forked_child()
     tracing = Tracing(tracing.activations, (), tracing.padded)  # whatever training switched off
     forward = _compiled(architecture, tracing, jax.default_backend())
     members = jax.device_put((variables, tracing.arrays(configs)))

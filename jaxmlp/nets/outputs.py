@@ -19,14 +19,14 @@ def targets_for(codes: np.ndarray, encoding: Encoding, log_link: bool) -> np.nda
 def interpret(outputs: np.ndarray, encoding: Encoding, log_link: bool = False) -> np.ndarray:
     """Outputs (..., rows, outputs) as probabilities, or as numbers in the user's units."""
     if encoding.classes is not None:
-        return softmax(outputs)
+        return softmax(outputs.astype(float))
     if log_link:
         return _unit(encoding) * np.exp(outputs[..., 0], dtype=float)
     return encoding.restore(outputs[..., 0])
 
 
-def softmax(logits: np.ndarray, dtype: type = float) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=dtype)
+def softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
 
 

@@ -1,20 +1,24 @@
 """Training many networks at once.
 
-A *member* is one configuration trained from one seed on one fold. A *pack* is the members that one
-compiled program trains together: a block of *replicas* (seed and fold) by configurations.
+A *member* is one configuration trained on one *replica*: a seed and a fold. A *pack* is the members
+that one compiled *program* trains together, a block of replicas by configurations. Packs are only
+scheduling: what is asked for, kept and stored is members.
 
-    member      what one member computes from a batch
-    loop        one member's steps and evaluations: pure, and vmapped over a pack
-    noise       the random numbers behind dropout and input noise
-    timetable   what happens at which step: rates, evaluations, budgets
-    replicas    what a seed decides
-    corpus      the encoded rows, and which of them each fold uses
+    members     replicas, members, and what is kept of a trained one
+    optimizers  Adam, SGD and Muon, as Optax transformations
+    program     what is fixed at compilation, and one member's step
+    loop        steps and evaluations for a whole pack: the one training loop
+    schedule    what happens at which step: rates, evaluations, budgets
+    folds       the encoded rows, and which of them each fold uses
     hardware    the devices, cores and memory at hand
-    packing     a grid becomes packs that fit the hardware
+    pack        a pack and its costs
+    sharing     which configurations share a program
+    packing     members become packs that fit the hardware
     arguments   a pack as the arrays that the loop takes
-    driver      one pack from first weights to outcome, chunk by chunk
-    outcome     what is kept of a trained pack
-    executors   packs run on this machine's devices, or on a Dask cluster
-    store       finished packs and checkpoints on disk
+    conclusion  a pack's state becomes its members' outcomes
+    driver      one pack from first weights to outcomes, chunk by chunk
+    executors   packs run on this machine's devices, or on a Dask `cluster`
+    store       outcomes and checkpoints on disk
+    cache       compiled programs on disk
     trainer     all of the above behind one call
 """

@@ -1,58 +1,118 @@
-"""A pack as the arrays that the loop takes. NumPy makes them all, so nothing here compiles."""
+"""A pack as the arrays that the loop takes. NumPy makes them, so next to nothing compiles here."""
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import Any
 
 import jax
 import numpy as np
 
+from jaxmlp.config import Config, Role, axes_with, without
 from jaxmlp.nets.inference import BLOCK
-from jaxmlp.training.corpus import Corpus
-from jaxmlp.training.loop import Best, Monitors, State
-from jaxmlp.training.member import Member, Settings
+from jaxmlp.nets.parameters import Variables, resized
+from jaxmlp.training.folds import EncodedFolds
+from jaxmlp.training.loop import Best, Fixed, State, each_member
+from jaxmlp.training.members import WEIGHTS, Member, Replica, padded
 from jaxmlp.training.pack import Pack
-from jaxmlp.training.replicas import WEIGHTS, padded
-from jaxmlp.training.timetable import Leg
+from jaxmlp.training.program import Learner, Program
+from jaxmlp.training.schedule import Chunk
+
+_NOT_INITIAL = axes_with(Role.TRACED, Role.OPTIONAL, Role.FEED)
 
 
-def settings_of(pack: Pack) -> Settings:
-    def column(name: str) -> np.ndarray:
-        values = [getattr(config, name) for config in pack.configs]
-        if name == "activation":
-            return np.array([pack.program.activations.index(value) for value in values], np.int32)
-        with np.errstate(over="ignore"):  # a rate beyond float32 just diverges
-            return np.array([value or 0 for value in values], np.float32)
-
-    return Settings(*map(column, Settings._fields))
+def fixed_arguments(pack: Pack, encoded: EncodedFolds, device: Any) -> Fixed:
+    hyper = _hyperparameters(pack)
+    if (levels := hyper["input_noise"]) is not None and np.ptp(levels) == 0:
+        hyper["input_noise"] = levels[:, :1]  # a replica's configurations then share a noisy batch
+    keys = np.array([[replica.noise_key()] for replica in pack.replicas])
+    own = jax.device_put((hyper, keys, *_monitors(pack, encoded)), device)
+    return Fixed(encoded.placed(device), *own)
 
 
 def first_state(pack: Pack) -> State:
-    """Each replica's first weights, repeated for every configuration."""
+    """Each member's first weights, or the state of its snapshot."""
+    program, layout = pack.program, _state_layout(pack.program)
     shape = len(pack.replicas), len(pack.configs)
-    drawn = [
-        pack.network.initialise(r.generator(WEIGHTS), pack.program.sizes) for r in pack.replicas
-    ]
+    state = jax.tree.map(lambda leaf: np.zeros(shape + leaf.shape, leaf.dtype), layout)
 
-    def stacked() -> dict[str, np.ndarray]:
-        return jax.tree.map(
-            lambda *arrays: np.stack(arrays, dtype=np.float32)[:, None].repeat(shape[1], axis=1),
-            *drawn,
-        )
+    @cache  # configurations of one shape start alike
+    def drawn(config: Config, replica: Replica) -> Variables:
+        variables = program.unpadded(config).initial(replica.generator(WEIGHTS), config)
+        return resized(variables, program.architecture.shapes)
 
-    params = stacked()
-    optimizer = Member(pack.program, Settings(*[0.0] * len(Settings._fields))).optimizer()
-    layout = jax.eval_shape(optimizer.init, {name: array[0, 0] for name, array in params.items()})
-    moments = jax.tree.map(lambda leaf: np.zeros(shape + leaf.shape, leaf.dtype), layout)
-    if not pack.stops_early:
-        return State(params, moments, None)
-    best = Best(stacked(), np.full(shape, np.inf, np.float32), *np.zeros((2, *shape), np.int32))
-    return State(params, moments, best)
+    for row, column in np.ndindex(shape):
+        config, replica = pack.configs[column], pack.replicas[row]
+        if pack.schedule.resumes:
+            saved = pack.snapshots[Member(config, replica)].state
+            places, values = state, resized(saved, jax.tree.leaves(layout))
+        else:
+            places, values = state.learner.variables, drawn(without(config, _NOT_INITIAL), replica)
+        for place, value in zip(jax.tree.leaves(places), jax.tree.leaves(values), strict=True):
+            place[row, column] = value
+    if pack.schedule.resumes:
+        return state
+    variables = state.learner.variables
+    if not isinstance(program.optimizer, str):  # only a user's may start from other than zeros
+        opt_state = _compiled_init(program)(variables["params"], _hyperparameters(pack))
+        state = state._replace(learner=Learner(variables, jax.tree.map(np.array, opt_state)))
+    if state.best is None:
+        return state
+    loss = np.full(shape, np.inf, np.float32)
+    return state._replace(
+        best=state.best._replace(variables=jax.tree.map(np.array, variables), loss=loss)
+    )
 
 
-def monitors_of(pack: Pack, corpus: Corpus) -> Monitors:
-    """Each watched set in whole blocks, as many as the fold with most rows in it needs."""
-    watched = [list(fold.watched(pack.stops_early).values()) for fold in corpus.folds]
+def batch_sampler(pack: Pack, encoded: EncodedFolds) -> Callable[[Chunk], np.ndarray]:
+    """A function from a chunk to its batches, as (replicas, 1, steps, batch)."""
+    rows = [fold.fitted(pack.program.stops_early) for fold in encoded.folds]
+    steps = pack.schedule.steps_per_epoch
+    if steps == 1:
+        everything = _by_replica(pack, [padded(indices, pack.batch)[None] for indices in rows])
+        return lambda chunk: everything
+
+    @lru_cache(maxsize=1)  # a chunk often begins in the epoch where the last one ended
+    def epoch(number: int) -> np.ndarray:
+        return np.stack([r.batches(number, rows[r.fold], steps, pack.batch) for r in pack.replicas])
+
+    def sample(chunk: Chunk) -> np.ndarray:
+        batches = np.zeros((len(pack.replicas), pack.chunk_steps, pack.batch), np.int32)
+        for number in range(chunk.start // steps, math.ceil(chunk.stop / steps)):
+            first = number * steps
+            start, stop = max(chunk.start, first), min(chunk.stop, first + steps)
+            taken = epoch(number)[:, start - first : stop - first]
+            batches[:, start - chunk.start : stop - chunk.start] = taken
+        return batches[:, None]
+
+    return sample
+
+
+def _hyperparameters(pack: Pack) -> dict[str, Any]:
+    return jax.tree.map(lambda array: array[None], pack.program.hyperparameters(pack.configs))
+
+
+@lru_cache(maxsize=64)
+def _state_layout(program: Program) -> State:
+    """The shapes and types of one member's state."""
+    variables = program.architecture.shapes
+    any_member = replace(program.architecture.config, activation=program.tracing.activations[0])
+    hyper = jax.tree.map(lambda array: array[0], program.hyperparameters([any_member]))
+    opt_state = jax.eval_shape(program.first_opt_state, variables["params"], hyper)
+    number, count = (jax.ShapeDtypeStruct((), kind) for kind in (np.float32, np.int32))
+    best = Best(variables, number, count, count) if program.stops_early else None
+    return State(Learner(variables, opt_state), best)
+
+
+@lru_cache(maxsize=64)
+def _compiled_init(program: Program) -> Callable:
+    return jax.jit(each_member(program.first_opt_state))
+
+
+def _monitors(pack: Pack, encoded: EncodedFolds) -> tuple[np.ndarray, np.ndarray]:
+    """Each watched set in whole blocks, as many as its largest fold needs; and each one's set."""
+    watched = [list(fold.watched(pack.program.stops_early).values()) for fold in encoded.folds]
     lengths = np.max([[len(rows) for rows in sets] for sets in watched], axis=0)
     block = min(BLOCK // 2, 16 * math.ceil(lengths.min() / 16))
     blocks = -(-lengths // block)
@@ -61,34 +121,10 @@ def monitors_of(pack: Pack, corpus: Corpus) -> Monitors:
         for sets in watched
     ]
     owners = np.eye(len(blocks), dtype=bool).repeat(blocks, axis=0)
-    return Monitors(_by_replica(pack, [indices.reshape(-1, block) for indices in rows]), owners)
-
-
-def dealer(pack: Pack, corpus: Corpus) -> Callable[[Leg], np.ndarray]:
-    """A function from a leg to its batches, as (replicas, steps, batch) or, in full batch, less."""
-    rows = [fold.fitted(pack.stops_early) for fold in corpus.folds]
-    steps = pack.timetable.steps_per_epoch
-    if steps == 1:
-        everything = _by_replica(pack, [padded(indices, pack.batch) for indices in rows])
-        return lambda leg: everything
-
-    @lru_cache(maxsize=1)  # a leg often begins in the epoch where the last one ended
-    def epoch(number: int) -> np.ndarray:
-        return np.stack([r.batches(number, rows[r.fold], steps, pack.batch) for r in pack.replicas])
-
-    def deal(leg: Leg) -> np.ndarray:
-        batches = np.zeros((len(pack.replicas), pack.chunk_steps, pack.batch), np.int32)
-        for number in range(leg.start // steps, math.ceil(leg.stop / steps)):
-            first = number * steps
-            start, stop = max(leg.start, first), min(leg.stop, first + steps)
-            batches[:, start - leg.start : stop - leg.start] = epoch(number)[
-                :, start - first : stop - first
-            ]
-        return batches
-
-    return deal
+    return _by_replica(pack, [indices.reshape(-1, block) for indices in rows]), owners
 
 
 def _by_replica(pack: Pack, by_fold: list[np.ndarray]) -> np.ndarray:
-    """One array for each replica; or, where there is just one fold, its array for all of them."""
-    return by_fold[0] if len(by_fold) == 1 else np.stack([by_fold[r.fold] for r in pack.replicas])
+    """(replicas, 1, ...); or, where there is just one fold, its array once for all of them."""
+    replicas = pack.replicas if len(by_fold) > 1 else pack.replicas[:1]
+    return np.stack([by_fold[replica.fold] for replica in replicas])[:, None]

@@ -1,6 +1,8 @@
 """The executor for Dask distributed. Workers get the data once and need no shared disk."""
 
 import logging
+import math
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -11,12 +13,13 @@ from distributed import Client, KilledWorker, as_completed, get_worker
 from distributed.client import ClosedClientError
 
 from jaxmlp.errors import InputError
-from jaxmlp.training.corpus import Corpus
 from jaxmlp.training.driver import train_pack
-from jaxmlp.training.executors import Finished
+from jaxmlp.training.executors import Finished, Job
+from jaxmlp.training.folds import EncodedFolds
 from jaxmlp.training.hardware import USABLE_SHARE, Capacity, describe_device, local_capacity
+from jaxmlp.training.members import Outcomes
 from jaxmlp.training.pack import Pack
-from jaxmlp.training.store import LAYOUT, Arrays, Store
+from jaxmlp.training.store import LAYOUT
 
 CONNECT_SECONDS = 4
 MOST_SENDINGS = 3
@@ -68,23 +71,17 @@ class ClusterExecutor:
         self.capacity = tightest._replace(workers=sum(c.workers for c in capacities))
         self.device = devices[0]
 
-    def run(
-        self,
-        packs: Sequence[Pack],
-        corpus: Corpus,
-        store: Store | None,
-        report: Callable[[float], None],
-    ) -> Finished:
-        waiting = dict.fromkeys(packs)
+    def run(self, job: Job) -> Finished:
+        waiting = dict.fromkeys(job.packs)
         # Dask drops idle workers' copies of the data, so one death can take the last. Send another.
         for _ in range(MOST_SENDINGS):
             try:
-                with closing(self._arrivals(list(waiting), corpus)) as arrivals:
+                with closing(self._arrivals(list(waiting), job)) as arrivals:
                     for pack, result in arrivals:
-                        if store:
-                            store.save(pack, "finished", result)
+                        if job.shelf:
+                            job.shelf.save(pack, result)
                         del waiting[pack]
-                        report(pack.work)
+                        job.report(pack.work)
                         yield pack, result
                 return
             except (CancelledError, KilledWorker, ClosedClientError, OSError) as error:
@@ -96,16 +93,22 @@ class ClusterExecutor:
             "Finished packs are kept: run the same command again to continue."
         )
 
-    def _arrivals(self, packs: Sequence[Pack], corpus: Corpus) -> Finished:
+    def _arrivals(self, packs: Sequence[Pack], job: Job) -> Finished:
         tasks: dict[Any, Pack] = {}
         try:
-            [sent] = self.client.scatter([corpus], broadcast=True, hash=False)
+            copies = self.client.scatter(list(job.data.values()), broadcast=True, hash=False)
+            sent = dict(zip(job.data, copies, strict=True))
             for rank, pack in enumerate(packs):
-                tasks[self.client.submit(_work, pack, sent, pure=False, priority=-rank)] = pack
-            for task in as_completed(list(tasks), loop=self.client.loop):
+                data = sent[pack.variant]
+                tasks[self.client.submit(_work, pack, data, pure=False, priority=-rank)] = pack
+            left = None if math.isinf(job.deadline) else max(0.01, job.deadline - time.monotonic())
+            for task in as_completed(list(tasks), loop=self.client.loop, timeout=left):
                 (result, worker), pack = task.result(), tasks.pop(task)
                 self.packs_run[worker] += 1
                 yield pack, result
+        except TimeoutError:
+            if time.monotonic() < job.deadline:
+                raise
         finally:
             for task in tasks:
                 task.release()
@@ -119,5 +122,5 @@ def _survey(dask_worker: Any) -> tuple[Capacity, dict[str, str], tuple[str, str]
     return Capacity(own.platform, threads, memory, 1), describe_device(), LAYOUT
 
 
-def _work(pack: Pack, corpus: Corpus) -> tuple[Arrays, str]:
-    return train_pack(pack, corpus), get_worker().address
+def _work(pack: Pack, encoded: EncodedFolds) -> tuple[Outcomes, str]:
+    return train_pack(pack, encoded), get_worker().address

@@ -2,23 +2,33 @@
 
 import queue
 import threading
+import time
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import jax
 
-from jaxmlp.training.corpus import Corpus
 from jaxmlp.training.driver import Supervision, train_pack
+from jaxmlp.training.folds import EncodedFolds, Variant
 from jaxmlp.training.hardware import Capacity, describe_device, local_capacity, usable_cores
+from jaxmlp.training.members import Outcomes
 from jaxmlp.training.pack import Pack
-from jaxmlp.training.store import Arrays, Store
+from jaxmlp.training.store import Shelf
 
-Finished = Generator[tuple[Pack, Arrays], None, None]
+Finished = Generator[tuple[Pack, Outcomes], None, None]
 THREADS_PER_GPU = 8  # compiling and shuffling happen on the host, so they overlap
 WAIT_SECONDS = 0.2  # on Windows, Ctrl-C cannot interrupt a wait that has no timeout
+
+
+class Job(NamedTuple):
+    packs: Sequence[Pack]
+    data: Mapping[Variant, EncodedFolds]
+    shelf: Shelf | None  # where each finished pack is saved
+    report: Callable[[float], None]  # takes the work just done
+    deadline: float  # by time.monotonic
 
 
 class Executor(Protocol):
@@ -26,14 +36,8 @@ class Executor(Protocol):
     device: dict[str, str]
     packs_run: Counter[str]  # by device or worker
 
-    def run(
-        self,
-        packs: Sequence[Pack],
-        corpus: Corpus,
-        store: Store | None,
-        report: Callable[[float], None],
-    ) -> Finished:
-        """Train the packs in this order, saving each to `store` and reporting the work done."""
+    def run(self, job: Job) -> Finished:
+        """Train the packs in order, until all are done or the deadline comes."""
 
 
 class LocalExecutor:
@@ -44,33 +48,31 @@ class LocalExecutor:
         self.device = describe_device()
         self.packs_run: Counter[str] = Counter()
 
-    def run(
-        self,
-        packs: Sequence[Pack],
-        corpus: Corpus,
-        store: Store | None,
-        report: Callable[[float], None],
-    ) -> Finished:
+    def run(self, job: Job) -> Finished:
+        packs, data, shelf, report, deadline = job
         stop, free = threading.Event(), queue.SimpleQueue[Any]()
         for device in self._seats(max(pack.peak_bytes for pack in packs)):
-            corpus.placed(device)
+            for encoded in data.values():
+                encoded.placed(device)
             free.put(device)
 
-        def work(pack: Pack) -> tuple[Pack, Arrays, Any]:
+        supervision = Supervision(shelf, report, stop.is_set)
+
+        def work(pack: Pack) -> tuple[Pack, Outcomes, Any]:
             device = free.get()
             try:
-                result = train_pack(pack, corpus, device, Supervision(store, report, stop.is_set))
+                result = train_pack(pack, data[pack.variant], device, supervision)
             finally:
                 free.put(device)
-            if store:
-                store.save(pack, "finished", result)
+            if shelf:
+                shelf.save(pack, result)
             return pack, result, device
 
         pool = ThreadPoolExecutor(free.qsize())
         futures: list[Future] = []
         try:
             futures.extend(pool.submit(work, pack) for pack in packs)
-            for future in _as_completed(futures):
+            for future in _as_completed(futures, deadline):
                 pack, result, device = future.result()
                 self.packs_run[f"{device.platform}:{device.id}"] += 1
                 yield pack, result
@@ -92,8 +94,8 @@ class LocalExecutor:
         return [devices[index % len(devices)] for index in range(threads)]
 
 
-def _as_completed(futures: Sequence[Future]) -> Iterator[Future]:
+def _as_completed(futures: Sequence[Future], deadline: float) -> Iterator[Future]:
     pending = set(futures)
-    while pending:
-        done, pending = wait(pending, WAIT_SECONDS, FIRST_COMPLETED)
+    while pending and (left := deadline - time.monotonic()) > 0:
+        done, pending = wait(pending, min(left, WAIT_SECONDS), FIRST_COMPLETED)
         yield from done

@@ -1,123 +1,132 @@
-"""The one training loop: a pure function for one member, vmapped over a pack."""
+"""The one training loop: one member's pure functions, vmapped over a pack."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
+import chex
 import jax
 import jax.numpy as jnp
-import optax
 from jax import Array, lax
 
+from jaxmlp.nets import noise
 from jaxmlp.nets.compiling import compile_for
-from jaxmlp.nets.parameters import Params
-from jaxmlp.training import noise
-from jaxmlp.training.member import Member, Program, Rows, Settings
+from jaxmlp.nets.parameters import Variables
+from jaxmlp.training.program import EncodedRows, Learner, Program, Sums, gather
 
 
 class Best(NamedTuple):
     """Early stopping's memory: the best weights so far, and the evaluations since."""
 
-    params: Params
+    variables: Variables
     loss: Any
     waited: Any
     watched: Any  # evaluations up to its stop, or up to now
 
 
 class State(NamedTuple):
-    params: Params
-    moments: optax.OptState
+    """Each array is (replicas, configurations, ...)."""
+
+    learner: Learner
     best: Best | None
 
 
-class Monitors(NamedTuple):
-    """Sets of rows to evaluate on, cut into blocks. Early stopping watches the last set."""
+class Fixed(NamedTuple):
+    """What stays the same throughout a pack's training."""
 
-    rows: Any  # (blocks, rows)
-    owners: Any  # (blocks, sets), boolean
+    data: EncodedRows
+    hyperparameters: dict[str, Any]  # (1, configurations)
+    keys: Any  # (replicas, 1)
+    monitored: Any  # (replicas, 1, blocks, rows): the sets to evaluate on, cut into blocks
+    owners: Any  # (blocks, sets), boolean. Early stopping watches the last set
 
 
-class Chunk(NamedTuple):
-    """A stretch of steps, in segments. Each but the last ends in an evaluation."""
+class Steps(NamedTuple):
+    """A chunk of steps, in stretches. Each stretch but the last ends in an evaluation."""
 
-    first_step: Any
+    first: Any
     rate_factors: Any  # (steps,)
-    segments: Any  # how many are in use
-    bounds: Any  # (most segments + 1,), counted from first_step
+    stretches: Any  # how many are in use
+    bounds: Any  # (most stretches + 1,), counted from `first`
 
 
 def advance(
-    member: Member,
-    state: State,
-    data: Rows,
-    chunk: Chunk,
-    monitors: Monitors,
-    batches: Array,
-    key: Array,
-) -> tuple[State, Array]:
-    """Train one member through a chunk.
+    program: Program, state: State, fixed: Fixed, steps: Steps, batches: Array
+) -> tuple[State, Sums]:
+    """Train a pack through a chunk.
 
-    `batches` is (steps, batch), or (batch,) when every step uses the same rows. Returns the new
-    state, and for each evaluation each set's sums, as (evaluations, sets, [loss, error, rows]).
+    `batches` is row indices, as (replicas, 1, steps, batch); with one step, all steps use it.
+    Returns the new state, and sums shaped (replicas, configurations, evaluations, sets).
     """
-    full_batch = member.gather(data, batches) if batches.ndim == 1 else None
+    chex.assert_rank([batches, fixed.monitored], 4)
+    members, hyper = jax.tree.leaves(state)[0].shape[:2], fixed.hyperparameters
 
-    def step(index: Array, carried: tuple[Params, Any]) -> tuple[Params, Any]:
-        params, moments = carried
-        batch = full_batch or member.gather(data, batches[index])
-        gradient = member.gradient(params, batch, noise.derive(key, chunk.first_step + index))
-        directions, moments = member.optimizer().update(gradient, moments, params)
-        rate = member.settings.learning_rate * chunk.rate_factors[index]
-        return jax.tree.map(lambda p, d: p - rate * d, params, directions), moments
+    def batch_at(indices: Array) -> EncodedRows:
+        rows = gather(fixed.data, indices)
+        count = jnp.maximum((indices >= 0).sum(dtype=rows.weights.dtype), 1)
+        return rows._replace(weights=rows.weights / count)
 
-    def segment(index: Array, carried: tuple[State, Array]) -> tuple[State, Array]:
-        (params, moments, best), sums = carried
-        start, stop = chunk.bounds[index], chunk.bounds[index + 1]
-        params, moments = lax.fori_loop(start, stop, step, (params, moments))
+    full_batch = each_member(batch_at)(batches[:, :, 0]) if batches.shape[2] == 1 else None
 
-        def add_block(block: Array, sums: Array) -> Array:
-            here = (jnp.arange(len(sums)) == index)[:, None] & monitors.owners[block][None]
-            more = member.sums(params, member.gather(data, monitors.rows[block]))
-            return jnp.where(here[..., None], sums + more[None, None], sums)
+    def step(index: Array, learner: Learner) -> Learner:
+        rows = full_batch or each_member(batch_at)(batches[:, :, index])
+        keys = noise.derive(fixed.keys, (steps.first + index).reshape(1, 1))
+        update = partial(program.step, factor=steps.rate_factors[index])
+        return each_member(update)(learner, hyper, rows, keys)
 
-        due = index < chunk.segments - 1
-        sums = lax.fori_loop(0, due * len(monitors.rows), add_block, sums)
+    def stretch(index: Array, carried: tuple[State, Sums]) -> tuple[State, Sums]:
+        (learner, best), sums = carried
+        learner = lax.fori_loop(steps.bounds[index], steps.bounds[index + 1], step, learner)
+
+        def add_block(block: Array, sums: Sums) -> Sums:
+            rows = each_member(partial(gather, fixed.data))(fixed.monitored[:, :, block])
+            more = each_member(program.sums)(learner.variables, hyper, rows)
+            here = (jnp.arange(len(steps.bounds) - 1) == index)[:, None] & fixed.owners[block][None]
+            return jax.tree.map(
+                lambda old, new: jnp.where(here, old + new[..., None, None], old), sums, more
+            )
+
+        due = index < steps.stretches - 1
+        sums = lax.fori_loop(0, due * len(fixed.owners), add_block, sums)
         if best is not None:
-            watching = due & (best.waited < member.settings.patience)
-            best = _remember(best, params, sums[index, -1, 0], watching)
-        return State(params, moments, best), sums
+            watching = due & (best.waited < hyper["patience"])
+            loss = sums.loss[:, :, index, -1]
+            best = each_member(_remember)(best, learner.variables, loss, watching)
+        return State(learner, best), sums
 
-    sums = jnp.zeros((len(chunk.bounds) - 1, monitors.owners.shape[1], 3), data.x.dtype)
-    return lax.fori_loop(0, chunk.segments, segment, (state, sums))
+    zeros = jnp.zeros((*members, len(steps.bounds) - 1, fixed.owners.shape[1]), jnp.float32)
+    return lax.fori_loop(0, steps.stretches, stretch, (state, Sums(zeros, zeros, zeros)))
 
 
-def _remember(best: Best, params: Params, loss: Array, watching: Array) -> Best:
+def each_member(function: Callable) -> Callable:
+    """`function` over two leading axes, (replicas, configurations). A length of 1 means shared.
+
+    What is shared stays unmapped, so the first layers of a replica become one wide product.
+    """
+    return _over_first_axis(_over_first_axis(function))
+
+
+def _over_first_axis(function: Callable) -> Callable:
+    def mapped(*arguments: Any) -> Any:
+        axes = jax.tree.map(lambda array: 0 if len(array) > 1 else None, arguments)
+        arguments = jax.tree.map(lambda a: a if len(a) > 1 else lax.squeeze(a, [0]), arguments)
+        if jax.tree.leaves(axes):
+            return jax.vmap(function, axes)(*arguments)
+        return jax.tree.map(lambda array: lax.expand_dims(array, [0]), function(*arguments))
+
+    return mapped
+
+
+def _remember(best: Best, variables: Variables, loss: Array, watching: Array) -> Best:
     improved = watching & (loss < best.loss)
     waiting = best._replace(waited=best.waited + watching, watched=best.watched + watching)
-    fresh = Best(params, loss, jnp.zeros_like(best.waited), waiting.watched)
+    fresh = Best(variables, loss, jnp.zeros_like(best.waited), waiting.watched)
     return jax.tree.map(lambda new, old: jnp.where(improved, new, old), fresh, waiting)
 
 
-class Shared(NamedTuple):
-    """What a pack's members have in common, and so is given once and not for each of them."""
-
-    fold: bool  # so all replicas have the same monitors
-    batch: bool  # all replicas train on the same rows in every step
-    input_noise: bool  # so a replica's configurations see the same noisy batch
-
-
 @lru_cache(maxsize=64)
-def advance_pack(program: Program, platform: str, shared: Shared) -> Callable:
-    """`advance` for states shaped (replicas, configurations, ...), compiled.
+def compiled_loop(program: Program, platform: str) -> Callable:
+    def train_chunk(*arguments: Any) -> tuple[State, Sums]:
+        return advance(program, *arguments)
 
-    Shared inputs are left unmapped, so that the members' first layers become one wide product.
-    """
-
-    def one(state: State, settings: Settings, *rest: Any) -> tuple[State, Array]:
-        return advance(Member(program, settings), state, *rest)
-
-    fold, batch, noise_level = (None if common else 0 for common in shared)
-    settings = Settings(*[0] * len(Settings._fields))._replace(input_noise=noise_level)
-    replica = jax.vmap(one, in_axes=(0, settings, None, None, None, None, None))
-    pack = jax.vmap(replica, in_axes=(0, None, None, None, Monitors(fold, None), batch, 0))
-    return compile_for(platform, pack, donate_argnums=0)
+    return compile_for(platform, train_chunk, donate_argnums=0)

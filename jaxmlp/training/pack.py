@@ -1,61 +1,86 @@
 """A pack, and what it costs in time and memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+
+import jax
 
 from jaxmlp.config import Config
 from jaxmlp.nets.inference import BLOCK
-from jaxmlp.nets.network import Network
-from jaxmlp.nets.parameters import count_parameters
-from jaxmlp.training.member import Program
-from jaxmlp.training.replicas import Replica
-from jaxmlp.training.timetable import Timetable
+from jaxmlp.training.folds import Variant
+from jaxmlp.training.members import Member, Replica, Snapshot
+from jaxmlp.training.optimizers import ROUNDS
+from jaxmlp.training.program import Program
+from jaxmlp.training.schedule import Schedule
+
+ELEMENT_WORK = 100  # what a pass over one weight or one unit costs, in operations of a product
 
 
 @dataclass(frozen=True)
 class Pack:
-    """Every one of `configs` on every one of `replicas`, for each budget in the timetable."""
+    """Every one of `configs` on every one of `replicas`, for each budget in the schedule."""
 
     program: Program
-    network: Network
-    timetable: Timetable
-    configs: tuple[Config, ...]
+    schedule: Schedule
+    configs: tuple[Config, ...]  # without their epochs
     replicas: tuple[Replica, ...]
     batch: int
-    scored_rows: int
+    held_out_rows: int
+    kept_rows: int = 0  # of those, in each member's outcome
+    keeps_weights: bool = False
     chunk_steps: int = 1
+    snapshots: dict[Member, Snapshot] = field(default_factory=dict, compare=False)
 
     @property
-    def stops_early(self) -> bool:
-        return self.configs[0].patience is not None
+    def variant(self) -> Variant:
+        return Variant.of(self.configs[0])
 
     @property
-    def members(self) -> int:
+    def size(self) -> int:
         return len(self.configs) * len(self.replicas)
+
+    def members(self) -> list[Member]:
+        configs = [replace(c, epochs=e) for c in self.configs for e in self.schedule.budgets]
+        return [Member(config, replica) for config in configs for replica in self.replicas]
 
     @property
     def step_work(self) -> int:
-        """A step's cost in floating-point operations, with its other costs in that currency."""
-        sizes = self.program.sizes
-        products = 6 * self.batch * count_parameters(sizes) - 2 * self.batch * sizes[0] * sizes[1]
-        elementwise = 100 * (count_parameters(sizes) + self.batch * sum(sizes[1:]))
-        return self.members * (products + elementwise)
+        return self.size * step_work(self.program, self.batch)
 
     @property
     def work(self) -> int:
-        return self.step_work * self.timetable.steps
+        return self.step_work * self.schedule.steps
 
     @property
     def hot_bytes(self) -> int:
-        """What a step touches: weights, gradient and moments, and the layers' values."""
-        sizes = self.program.sizes
-        return 4 * self.members * (4 * count_parameters(sizes) + 4 * self.batch * sum(sizes[1:]))
+        """What a step touches: weights, gradient and optimiser state, and the layers' values."""
+        weights = self.program.architecture.parameters
+        return 4 * self.size * (4 * weights + 4 * self.batch * _units(self.program))
 
     @property
     def peak_bytes(self) -> int:
         """An upper estimate: a step, an evaluation, and the copies for forks and checkpoints."""
-        sizes = self.program.sizes
-        inputs = self.members if self.program.adds_noise else len(self.replicas)
-        evaluation = 2 * BLOCK * max(map(sum, pairwise(sizes))) + 3 * self.scored_rows * sizes[-1]
-        floats = self.members * (10 * count_parameters(sizes) + evaluation)
-        return self.hot_bytes + 4 * (floats + 2 * inputs * self.batch * sizes[0])
+        architecture = self.program.architecture
+        sizes, noisy = architecture.sizes, "input_noise" not in self.program.tracing.off
+        batches = self.size if noisy else len(self.replicas)
+        evaluation = 2 * BLOCK * max(map(sum, pairwise(sizes))) + self.held_out_rows * sizes[-1]
+        floats = self.size * (10 * architecture.parameters + evaluation)
+        return self.hot_bytes + 4 * (floats + 2 * batches * self.batch * sizes[0])
+
+
+def step_work(program: Program, batch: int) -> int:
+    """One member's step in floating-point operations, with its other costs in that currency."""
+    architecture = program.architecture
+    work = 6 * batch * architecture.parameters
+    work += ELEMENT_WORK * (architecture.parameters + batch * _units(program))
+    if architecture.sizes[0] == architecture.dimensions.inputs:  # raw inputs need no gradient
+        work -= 2 * batch * architecture.sizes[0] * architecture.sizes[1]
+    if program.optimizer == "muon":
+        shapes = jax.tree.leaves(architecture.hidden_matrices(), lambda n: isinstance(n, tuple))
+        work += sum(min(s) ** 2 * (4 * max(s) + 6 * ROUNDS * min(s)) for s in shapes if s)
+    return work
+
+
+def _units(program: Program) -> int:
+    """The values that a network computes from one row."""
+    return sum(program.architecture.sizes) - program.architecture.dimensions.inputs

@@ -1,136 +1,156 @@
-"""A grid becomes packs: members that share shapes, in blocks that suit the hardware."""
+"""Members become packs: blocks that share a program and a schedule, and suit the hardware."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
+from typing import Literal, NamedTuple
 
-from jaxmlp.config import Config, spell
+from jaxmlp.config import Config, Role, axes_with, spell, without
 from jaxmlp.errors import InputError
-from jaxmlp.nets.losses import CROSS_ENTROPY, SQUARED
-from jaxmlp.nets.network import Network
-from jaxmlp.training.corpus import Corpus
+from jaxmlp.training.folds import Folds, Variant
 from jaxmlp.training.hardware import Capacity
-from jaxmlp.training.member import Program
+from jaxmlp.training.members import Member, Replica, Snapshot
 from jaxmlp.training.pack import Pack
-from jaxmlp.training.replicas import Replica
-from jaxmlp.training.timetable import Timetable
+from jaxmlp.training.program import Program
+from jaxmlp.training.schedule import Schedule
 
 CPU_CACHE = 14 * 2**20  # bytes; on a CPU, a pack that outgrows its cache gains nothing more
 CPU_CHUNK_WORK, GPU_CHUNK_WORK = 5e10, 2e13  # operations between two looks at Ctrl-C
-MOST_CHUNK_STEPS = 4096
+MOST_CHUNK_STEPS = {"cpu": 512, "gpu": 4096}
 MOST_CHUNK_INDICES = 2**22
 
 
+@dataclass(frozen=True)
+class Request:
+    """How members are to be trained, and what is to be kept of them."""
+
+    evaluate_every: float | None = None
+    keeps_weights: bool = False
+    keeps_fork: bool = False
+    kept_rows: int = 0
+    # What a CPU pack may hold. A search in stages keeps to the piece that it may later drop, so
+    # that every stage has the same shapes and compiles nothing.
+    piece: Literal["any", "configuration", "member"] = "any"
+    snapshots: Mapping[Member, Snapshot] = field(default_factory=dict)  # by member, without epochs
+
+
+class Block(NamedTuple):
+    replicas: int
+    configs: int
+
+
 def plan(
-    corpus: Corpus,
-    configs: Sequence[Config],
-    replicas: Sequence[Replica],
-    network: Network,
-    evaluate_every: float | None,
+    folds: Folds,
+    members: Iterable[Member],
+    programs: Mapping[Config, Program],
+    request: Request,
     capacity: Capacity,
 ) -> list[Pack]:
-    """The packs that train `configs`, in the order to start them. Grid order plays no part."""
-    wholes = [
-        _whole(corpus, group, budgets, replicas, network, evaluate_every)
-        for budgets, group in _groups(configs)
-    ]
-    total = sum(whole.work for whole in wholes)
-    cut = [_cut(whole, capacity, whole.work / total) for whole in wholes]
+    """The packs that train `members`, in the order to start them. Grid order plays no part."""
+    by_program = defaultdict(list)
+    for whole in _wholes(folds, members, programs, request):
+        by_program[whole.program].append(whole)
+    work = {program: sum(w.work for w in wholes) for program, wholes in by_program.items()}
+    cut = []
+    for program, wholes in by_program.items():
+        block = _best_block(wholes, capacity, work[program] / sum(work.values()), request)
+        packs = [pack for whole in wholes for pack in _cut(whole, block, capacity, request)]
+        cut.append(sorted(packs, key=lambda pack: -pack.work))
     cut.sort(key=lambda packs: -packs[0].work)
     # Longest first; but one pack of each program leads, so that workers compile side by side.
-    return [packs[0] for packs in cut] + [pack for packs in cut for pack in packs[1:]]
+    rest = [pack for packs in cut for pack in packs[1:]]
+    return [packs[0] for packs in cut] + sorted(rest, key=lambda pack: -pack.work)
 
 
-def _groups(configs: Sequence[Config]) -> Iterator[tuple[tuple[int, ...], list[Config]]]:
-    """Configurations that can share a program, each with its epochs taken out as budgets."""
-    budgets = defaultdict(list)
-    for config in sorted(set(configs), key=Config.order):
-        budgets[replace(config, epochs=None)].append(config.epochs)
+def _wholes(
+    folds: Folds, members: Iterable[Member], programs: Mapping[Config, Program], request: Request
+) -> Iterator[Pack]:
+    """The largest packs there could be. Budgets of one configuration and replica are one run."""
+    budgets: dict[tuple[Config, Program, Replica, int], list[int]] = defaultdict(list)
+    for config, replica in members:
+        base, epochs = without(config, ("epochs",)), config.epochs or 1
+        snapshot = request.snapshots.get(Member(base, replica))
+        resumes = snapshot.epochs if snapshot and snapshot.epochs < epochs else 0
+        budgets[base, programs[config], replica, resumes].append(epochs)
+    replicas = defaultdict(list)
+    for (base, program, replica, resumes), listed in budgets.items():
+        replicas[base, program, tuple(sorted(listed)), resumes].append(replica)
     groups = defaultdict(list)
-    for c, epochs in budgets.items():
-        groups[
-            c.hidden, c.batch_size, c.optimizer, c.schedule, c.patience is None, tuple(epochs)
-        ].append(c)
-    return ((key[-1], group) for key, group in groups.items())  # type: ignore[misc]
+    for base, *run in sorted(replicas, key=lambda key: (key[0].order(), key[2:])):
+        feed = tuple(getattr(base, name) for name in axes_with(Role.FEED))
+        groups[*run, tuple(sorted(replicas[base, *run])), feed].append(base)
+
+    for (program, epochs, resumes, shared, _), configs in groups.items():
+        first, stops_early = configs[0], program.stops_early
+        encoded = folds.encoded(Variant.of(first))
+        rows = max(len(fold.train) - stops_early * len(fold.stopping) for fold in encoded.folds)
+        batch = min(rows, first.batch_size) if isinstance(first.batch_size, int) else rows
+        every = 1 if stops_early else request.evaluate_every
+        steps = math.ceil(rows / batch)
+        schedule = Schedule(epochs, steps, first.schedule, every, resumes, request.keeps_fork)
+        held_out = max(map(len, folds.held_out))
+        yield Pack(program, schedule, tuple(configs), shared, batch, held_out)
 
 
-def _whole(
-    corpus: Corpus,
-    configs: list[Config],
-    budgets: tuple[int, ...],
-    replicas: Sequence[Replica],
-    network: Network,
-    evaluate_every: float | None,
-) -> Pack:
-    """A group as one pack, however large."""
-    first = configs[0]
-    program = Program(
-        network.apply,
-        network.gradient,
-        network.loss or (CROSS_ENTROPY if corpus.classifies else SQUARED),
-        corpus.classifies,
-        corpus.sizes(first.hidden),
-        tuple(sorted({config.activation for config in configs})),
-        first.optimizer,
-        drops_out=any(config.dropout for config in configs),
-        adds_noise=any(config.input_noise for config in configs),
-    )
-    stops_early = first.patience is not None
-    rows = max(len(fold.fitted(stops_early)) for fold in corpus.folds)
-    batch = min(rows, first.batch_size) if isinstance(first.batch_size, int) else rows
-    timetable = Timetable(
-        budgets, math.ceil(rows / batch), first.schedule, 1 if stops_early else evaluate_every
-    )
-    scored_rows = max(len(fold.scored) for fold in corpus.folds)
-    return Pack(program, network, timetable, tuple(configs), tuple(replicas), batch, scored_rows)
+def _best_block(
+    wholes: Sequence[Pack], capacity: Capacity, share_of_work: float, request: Request
+) -> Block:
+    """One size for all the packs of a program, so that it compiles once."""
+    first, on_cpu = wholes[0], capacity.platform == "cpu"
+    if (needed := _part(first, Block(1, 1)).peak_bytes) > capacity.memory:
+        raise too_large(first.configs[0], needed, capacity.memory)
+    cache = max(CPU_CACHE, 16 * first.batch * first.program.architecture.dimensions.inputs)
 
-
-def _cut(whole: Pack, capacity: Capacity, share_of_work: float) -> list[Pack]:
-    """Equal blocks of a group, so that all of them run one compiled program."""
-
-    def block(shape: tuple[int, int], row: int = 0, column: int = 0) -> Pack:
-        replicas, configs = (
-            whole.replicas[row : row + shape[0]],
-            whole.configs[column : column + shape[1]],
-        )
-        return replace(whole, replicas=replicas, configs=configs)
-
-    if (needed := block((1, 1)).peak_bytes) > capacity.memory:
-        raise too_large(whole.configs[0], needed, capacity.memory)
-    cache = max(CPU_CACHE, 16 * whole.batch * whole.program.sizes[0])
-
-    def fits(shape: tuple[int, int]) -> bool:
-        pack = block(shape)
-        in_cache = capacity.platform != "cpu" or pack.hot_bytes <= cache
+    def fits(block: Block) -> bool:
+        pack = _part(first, block)
+        in_cache = not on_cpu or pack.hot_bytes <= cache
         return in_cache and pack.peak_bytes <= capacity.memory / capacity.sharers
 
-    # A small group need not keep every worker busy by itself.
+    # A small program need not keep every worker busy by itself.
     workers = min(capacity.workers, math.ceil(4 * capacity.workers * share_of_work))
+    members = sum(whole.size for whole in wholes)
 
-    def duration(shape: tuple[int, int]) -> float:
+    def duration(block: Block) -> float:
         """In members' steps. Each replica's batch, and each pack, adds a little."""
-        rounds = math.ceil(whole.members / math.prod(shape) / workers)
-        return rounds * (math.prod(shape) + 0.3 * shape[0] + 0.3)
+        rounds = math.ceil(members / math.prod(block) / workers)
+        return rounds * (math.prod(block) + 0.3 * block.replicas + 0.3)
 
-    seeds = sum(replica.fold == 0 for replica in whole.replicas)
-    heights = [n for n in _divisors(len(whole.replicas)) if seeds % n == 0 or n % seeds == 0]
-    shapes = filter(fits, product(heights, _divisors(len(whole.configs))))
-    shape = min(shapes, key=duration, default=(1, 1))
+    piece = request.piece if on_cpu else "any"
+    heights = _divisors(1 if piece == "member" else math.gcd(*(len(w.replicas) for w in wholes)))
+    widths = _divisors(1 if piece != "any" else math.gcd(*(len(w.configs) for w in wholes)))
+    seeds = sum(replica.fold == first.replicas[0].fold for replica in first.replicas)
+    heights = [n for n in heights if seeds % n == 0 or n % seeds == 0]  # folds are scored whole
+    blocks = (Block(*shape) for shape in product(heights, widths))
+    return min(filter(fits, blocks), key=duration, default=Block(1, 1))
 
-    by_work = (CPU_CHUNK_WORK if capacity.platform == "cpu" else GPU_CHUNK_WORK) / block(
-        shape
-    ).step_work
-    by_indices = MOST_CHUNK_INDICES / (shape[0] * whole.batch)
+
+def _cut(whole: Pack, block: Block, capacity: Capacity, request: Request) -> Iterator[Pack]:
+    on_cpu = capacity.platform == "cpu"
+    chunk_steps = min(
+        (CPU_CHUNK_WORK if on_cpu else GPU_CHUNK_WORK) / _part(whole, block).step_work,
+        MOST_CHUNK_INDICES / (block.replicas * whole.batch),
+        MOST_CHUNK_STEPS["cpu" if on_cpu else "gpu"],
+    )
     whole = replace(
         whole,
-        chunk_steps=math.ceil(min(by_work, by_indices, MOST_CHUNK_STEPS, whole.timetable.steps)),
+        chunk_steps=math.ceil(chunk_steps),
+        kept_rows=request.kept_rows,
+        keeps_weights=request.keeps_weights,
     )
-    corners = product(
-        range(0, len(whole.replicas), shape[0]), range(0, len(whole.configs), shape[1])
-    )
-    return [block(shape, *corner) for corner in corners]
+    rows = range(0, len(whole.replicas), block.replicas)
+    for corner in product(rows, range(0, len(whole.configs), block.configs)):
+        pack = _part(whole, block, *corner)
+        if whole.schedule.resumes:
+            own = [Member(*pair) for pair in product(pack.configs, pack.replicas)]
+            pack = replace(pack, snapshots={member: request.snapshots[member] for member in own})
+        yield pack
+
+
+def _part(whole: Pack, block: Block, row: int = 0, column: int = 0) -> Pack:
+    replicas = whole.replicas[row : row + block.replicas]
+    return replace(whole, replicas=replicas, configs=whole.configs[column : column + block.configs])
 
 
 def too_large(config: Config, needed: int, available: int) -> InputError:

@@ -1,95 +1,120 @@
-"""Plan packs, run those not yet finished, and sort the results by configuration."""
+"""Train the members that are asked for and not yet known."""
 
-import itertools
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-import numpy as np
+import msgspec
 
-from jaxmlp.config import Config, whole_number
+from jaxmlp.config import Config, without
 from jaxmlp.errors import InputError
-from jaxmlp.nets.network import Network
-from jaxmlp.nets.parameters import count_parameters
+from jaxmlp.forks import refuse_forked_child
+from jaxmlp.nets.architecture import architecture_of
 from jaxmlp.progress import announce, progress_bar
 from jaxmlp.training.cache import compilation_cached
-from jaxmlp.training.corpus import Corpus
-from jaxmlp.training.executors import Executor, LocalExecutor
+from jaxmlp.training.executors import Executor, Job, LocalExecutor
+from jaxmlp.training.folds import Folds, Variant
 from jaxmlp.training.hardware import Capacity, usable_memory
-from jaxmlp.training.outcome import Outcome
+from jaxmlp.training.members import Member, Outcome, Outcomes
 from jaxmlp.training.pack import Pack
-from jaxmlp.training.packing import plan, too_large
-from jaxmlp.training.replicas import Replica
-from jaxmlp.training.store import Arrays, Store
+from jaxmlp.training.packing import Request, plan, too_large
+from jaxmlp.training.program import Program
+from jaxmlp.training.sharing import Wanted, programs_for
+from jaxmlp.training.store import Keys, Shelf, Store
 
 MODEL_COPIES = 4  # a final model's weights: in packs, stacked, on the device, and as a file's bytes
-READING_BYTES = 3 * 24  # three sets' loss and error, in up to three copies
+CURVE_BYTES = 3 * 24  # an evaluation of three sets' loss and error, in up to three copies
+KEPT_BYTES = 2**28  # of held-out predictions, over all of a search's members
+FEWEST_KEPT_ROWS = 20
 
 
 @dataclass
 class Trainer:
-    """Trains grids of one network, with seeds derived from one seed, on one executor."""
+    """Trains on one executor, and remembers the work. `reusable` is another run's, by key."""
 
     executor: Executor
-    network: Network
-    seed: int
-    store: Store | None
-    shows_progress: bool
+    shows_progress: bool = False
+    store: Store | None = None
+    reusable: dict[str, Outcome] = field(default_factory=dict)
+    known: dict[str, Outcome] = field(default_factory=dict)  # this run's, if it has a store
+    tally: Counter[str] = field(default_factory=Counter)  # members "trained" and "reused"
     work_done: int = 0  # operations, as packs estimate them
     plans: list[dict[str, Any]] = field(default_factory=list)  # for the record
 
     def train(
         self,
         title: str,
-        corpus: Corpus,
-        configs: Sequence[Config],
-        seeds: range,
-        evaluate_every: float | None = None,
-    ) -> dict[Config, Outcome]:
-        """Every configuration on every seed and fold. Replicas are ordered by fold, then seed."""
-        _refuse_oversized_model(corpus, configs, len(seeds))
-        replicas = [Replica(fold, self.seed, n) for fold in range(len(corpus.folds)) for n in seeds]
-        _refuse_oversized_curves(configs, len(replicas))
-        packs = self._plan(corpus, configs, replicas, evaluate_every)
-        saved = ((pack, self.store.load(pack, "finished")) for pack in packs) if self.store else ()
-        finished = {pack: result for pack, result in saved if result}
-        total, done = (sum(pack.work for pack in some) for some in (packs, finished))
-        if waiting := [pack for pack in packs if pack not in finished]:
+        folds: Folds,
+        wanted: Wanted,
+        request: Request | None = None,
+        among: Wanted | None = None,
+        deadline: float = math.inf,
+    ) -> Outcomes:
+        """The outcomes of the wanted members, or of those that finish by the monotonic `deadline`.
+
+        `among` is all that the search may ask for in its stages, which then share programs.
+        """
+        request, among = request or Request(), {**wanted, **(among or {})}
+        _refuse_oversized(folds, wanted)
+        request = replace(request, kept_rows=_kept_rows(folds, among))
+        members = [Member(config, replica) for config in wanted for replica in wanted[config]]
+        shelf = self.store and Shelf(self.store, Keys(folds))
+        outcomes = _found(self.reusable, members, shelf, request)
+        self.tally["reused"] += len(outcomes)
+        packs = self._plan(folds, [m for m in members if m not in outcomes], among, request)
+
+        waiting = []
+        for pack in packs:
+            own = pack.members()
+            if len(found := _found(self._finished, own, shelf, request)) == len(own):
+                outcomes |= found
+            else:
+                waiting.append(pack)
+        total, left = (sum(pack.work for pack in some) for some in (packs, waiting))
+        self.work_done += total - left
+        if waiting:
+            data = {pack.variant: folds.encoded(pack.variant) for pack in waiting}
             with (
-                progress_bar(title, total, done, self.shows_progress) as report,
-                closing(self.executor.run(waiting, corpus, self.store, report)) as arrivals,
+                progress_bar(title, total, total - left, self.shows_progress) as report,
+                closing(self.executor.run(Job(waiting, data, shelf, report, deadline))) as arrivals,
             ):
-                finished.update(arrivals)
-        self.work_done += total
-        shapes = Counter((p.program.sizes, len(p.replicas), len(p.configs)) for p in packs)
-        self.plans += [
-            {
-                "stage": title,
-                "sizes": sizes,
-                "replicas": rows,
-                "configurations": columns,
-                "packs": n,
+                for pack, trained in arrivals:
+                    outcomes |= trained
+                    self.tally["trained"] += len(trained)
+                    self.work_done += pack.work
+        self._note(title, packs)
+        if shelf:
+            self.known |= {
+                shelf.key(member): msgspec.structs.replace(outcome, snapshot=None)
+                for member, outcome in outcomes.items()
             }
-            for (sizes, rows, columns), n in shapes.items()
-        ]
-        return _by_configuration(finished, corpus)
+        return outcomes
+
+    def programs(self, folds: Folds, wanted: Wanted) -> dict[Config, Program]:
+        rows = max(len(train) for train, _ in folds.splits) if folds.splits else len(folds.data)
+        return programs_for(wanted, folds.dimensions, rows, self.executor.capacity.platform)
+
+    @cached_property
+    def _finished(self) -> dict[str, Outcome]:
+        return self.store.finished() if self.store else {}
 
     def _plan(
-        self,
-        corpus: Corpus,
-        configs: Sequence[Config],
-        replicas: list[Replica],
-        every: float | None,
+        self, folds: Folds, members: list[Member], among: Wanted, request: Request
     ) -> list[Pack]:
-        room = self.executor.capacity
+        if not members:
+            return []
+        room, programs = self.executor.capacity, self.programs(folds, among)
         first = self.store.first_capacity(room) if self.store else room
-        data = corpus.rows.x.nbytes
+        variants = {Variant.of(member.config) for member in members}
+        data = sum(folds.encoded(variant).rows.x.nbytes for variant in variants)
 
         def packs_for(capacity: Capacity) -> list[Pack]:
             capacity = capacity._replace(memory=max(0, capacity.memory - data))
-            return plan(corpus, configs, replicas, self.network, every, capacity)
+            return plan(folds, members, programs, request, capacity)
 
         if first != room and first.platform == room.platform:
             with suppress(InputError):
@@ -98,12 +123,17 @@ class Trainer:
                     return packs
         return packs_for(room)
 
+    def _note(self, title: str, packs: Sequence[Pack]) -> None:
+        shapes = ((p.program.architecture.sizes, len(p.replicas), len(p.configs)) for p in packs)
+        names = "sizes", "replicas", "configurations"
+        for shape, count in Counter(shapes).items():
+            self.plans.append({"stage": title, **dict(zip(names, shape, strict=True)), "packs": count})
+
 
 @contextmanager
-def open_trainer(
-    network: Network | None, seed: int, scheduler: Any, progress: bool, store: Store | None = None
-) -> Iterator[Trainer]:
+def open_trainer(scheduler: Any = None, progress: bool = False) -> Iterator[Trainer]:
     """A trainer on this machine's devices or, given an address or a client, on a Dask cluster."""
+    refuse_forked_child()
     with ExitStack() as stack:
         stack.enter_context(compilation_cached())
         executor: Executor
@@ -117,53 +147,35 @@ def open_trainer(
                     "A scheduler needs Dask: install jaxmlp's `dask` extra."
                 ) from error
             executor = stack.enter_context(connected(scheduler, announce))
-        yield Trainer(
-            executor, network or Network(), whole_number("seed", seed, 0), store, progress
-        )
+        yield Trainer(executor, progress)
 
 
-def _refuse_oversized_model(corpus: Corpus, configs: Sequence[Config], seeds: int) -> None:
+def _found(
+    known: dict[str, Outcome], members: Iterable[Member], shelf: Shelf | None, request: Request
+) -> Outcomes:
+    if not (known and shelf):
+        return {}
+    found = ((member, known.get(shelf.key(member))) for member in members)
+    return {m: o for m, o in found if o and (o.weights or not request.keeps_weights)}
+
+
+def _kept_rows(folds: Folds, wanted: Wanted) -> int:
+    row_bytes = 2 * folds.dimensions.outputs if folds.data.classes else 8
+    return max(FEWEST_KEPT_ROWS, KEPT_BYTES // (row_bytes * sum(map(len, wanted.values()))))
+
+
+def _refuse_oversized(folds: Folds, wanted: Wanted) -> None:
     """Any configuration may win, and then all its seeds' weights are in memory at once."""
-
-    def needed(config: Config) -> int:
-        return 4 * MODEL_COPIES * seeds * count_parameters(corpus.sizes(config.hidden))
-
-    largest, available = max(configs, key=needed), usable_memory()
-    if needed(largest) > available:
-        raise too_large(largest, needed(largest), available)
-
-
-def _refuse_oversized_curves(configs: Sequence[Config], replicas: int) -> None:
-    """Early stopping keeps room for a reading in every epoch, however soon it stops."""
-    epochs = [config.epochs or 0 for config in configs if config.patience]
-    if epochs and (needed := READING_BYTES * replicas * sum(epochs)) > usable_memory():
+    available = usable_memory()
+    for config in {without(config, ("epochs",)): config for config in wanted}.values():
+        seeds = len({replica.number for replica in wanted[config]})
+        needed = 4 * MODEL_COPIES * seeds * architecture_of(config, folds.dimensions).parameters
+        if needed > available:
+            raise too_large(config, needed, available)
+    # Early stopping keeps room for an evaluation in every epoch, however soon it stops.
+    epochs = {config: config.epochs or 0 for config in wanted if config.patience}
+    if (needed := CURVE_BYTES * sum(n * len(wanted[c]) for c, n in epochs.items())) > available:
         raise InputError(
-            f"With patience, the learning curves of up to {max(epochs):,} epochs need about "
-            f"{needed / 1e9:,.1f} GB of memory, which is more than is free. Use fewer epochs."
+            f"With patience, the learning curves of up to {max(epochs.values()):,} epochs need "
+            f"about {needed / 1e9:,.1f} GB of memory, which is more than is free. Use fewer epochs."
         )
-
-
-def _by_configuration(finished: dict[Pack, Arrays], corpus: Corpus) -> dict[Config, Outcome]:
-    columns = defaultdict(list)  # packs that hold the same configurations, in order of replica
-    for pack in sorted(finished, key=lambda pack: pack.replicas):
-        columns[pack.configs, pack.timetable].append(pack)
-
-    outcomes = {}
-    for (configs, timetable), packs in columns.items():
-        monitors = tuple(corpus.folds[0].watched(packs[0].stops_early))
-        names = [name.split("/", 1) for name in finished[packs[0]]]
-        joined = {
-            (int(e), name): np.concatenate([finished[p].pop(f"{e}/{name}") for p in packs])
-            for e, name in names
-        }
-        for budget, (index, config) in itertools.product(timetable.budgets, enumerate(configs)):
-            own = {name: array[:, index] for (e, name), array in joined.items() if e == budget}
-            outcomes[replace(config, epochs=budget)] = Outcome(
-                epochs=timetable.evaluations(budget) / timetable.steps_per_epoch,
-                readings=own.pop("readings"),
-                monitors=monitors,
-                diverged=own.pop("diverged"),
-                scores=own.pop("scores", None),
-                params={name.removeprefix("params/"): array for name, array in own.items()},
-            )
-    return outcomes

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxmlp.training.loop import Chunk
+from jaxmlp.training.loop import Steps
 
 LONGEST_WARM_UP = 200  # steps; one epoch if that is shorter
 DECAYING_SHARE = 0.25  # of a budget, under the linear schedule
 MOST_EVALUATIONS = 64  # in one chunk
 
 
-class Leg(NamedTuple):
+class Chunk(NamedTuple):
     """One call of the loop, on the way to a budget of `epochs`."""
 
     epochs: int
@@ -29,7 +29,7 @@ class Leg(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Timetable:
+class Schedule:
     """The steps of one run that serves several epoch budgets.
 
     Up to its fork, nothing about a budget depends on its length. So each budget takes over the
@@ -38,29 +38,32 @@ class Timetable:
 
     budgets: tuple[int, ...]
     steps_per_epoch: int
-    schedule: str
+    kind: str
     evaluate_every: float | None  # in epochs; None: after epoch 0, 1, 2, 3, 4, 6, 8, 12, 16, ...
+    resumes: int = 0  # the earlier budget from whose fork this run goes on
+    keeps_fork: bool = False  # whether a later run will go on from this one
 
     @property
     def steps(self) -> int:
         """The steps taken for all budgets together."""
-        return sum(map(self.end, self.budgets)) - sum(map(self.fork, self.budgets[:-1]))
+        forked = self.resumes, *self.budgets[:-1]
+        return sum(map(self.end, self.budgets)) - sum(map(self.fork, forked))
 
     def end(self, epochs: int) -> int:
         return epochs * self.steps_per_epoch
 
     def fork(self, epochs: int) -> int:
         """The first step whose learning rate depends on the budget."""
-        common = {"constant": 1, "linear": 1 - DECAYING_SHARE, "cosine": 0}[self.schedule]
+        common = {"constant": 1, "linear": 1 - DECAYING_SHARE, "cosine": 0}[self.kind]
         return math.floor(common * self.end(epochs))
 
     def rate_factors(self, epochs: int, steps: np.ndarray) -> np.ndarray:
         """What the learning rate is multiplied by at these steps."""
-        if self.schedule == "constant":
+        if self.kind == "constant":
             return np.ones(len(steps))
         warm_up = np.minimum(1, (steps + 1) / min(self.steps_per_epoch, LONGEST_WARM_UP))
         left = np.minimum(1, (self.end(epochs) - steps) / (self.end(epochs) - self.fork(epochs)))
-        return warm_up * (left if self.schedule == "linear" else np.sin(left * np.pi / 2) ** 2)
+        return warm_up * (left if self.kind == "linear" else np.sin(left * np.pi / 2) ** 2)
 
     def evaluations(self, epochs: int) -> np.ndarray:
         """The step counts at which a budget is evaluated, from 0 to its end."""
@@ -72,17 +75,17 @@ class Timetable:
         steps = np.round(np.append(marks[marks < epochs], [0, epochs]) * self.steps_per_epoch)
         return np.unique(steps.astype(int))
 
-    def legs(self, longest: int) -> Iterator[Leg]:
-        """The whole run, in legs of at most `longest` steps."""
-        start = 0
+    def chunks(self, longest: int) -> Iterator[Chunk]:
+        """The whole run, in chunks of at most `longest` steps."""
+        start = self.fork(self.resumes)
         for epochs in self.budgets:
             end, evaluations = self.end(epochs), self.evaluations(epochs)
-            fork = self.fork(epochs) if epochs < self.budgets[-1] else None
+            fork = self.fork(epochs) if epochs < self.budgets[-1] or self.keeps_fork else None
             cuts = {*range(start, end, longest), *evaluations[::MOST_EVALUATIONS].tolist()}
             cuts = {cut for cut in cuts | {start, fork or start} if cut >= start}
             for first, after in pairwise([*sorted(cuts), end + 1]):
                 points = range(*np.searchsorted(evaluations, [first, after]))
-                yield Leg(
+                yield Chunk(
                     epochs,
                     first,
                     min(after, end),
@@ -94,13 +97,14 @@ class Timetable:
                 )
             start = fork or 0
 
-    def chunk(self, leg: Leg, longest: int) -> Chunk:
-        """A leg as the loop takes it, padded so that every leg has the same shapes."""
-        bounds = np.full(MOST_EVALUATIONS + 2, leg.stop - leg.start, np.int32)
-        bounds[: len(leg.points) + 1] = np.append(0, leg.evaluations - leg.start)
-        return Chunk(
-            first_step=np.int32(leg.start),
-            rate_factors=self.rate_factors(leg.epochs, leg.start + np.arange(longest)).astype("f4"),
-            segments=np.int32(len(leg.points) + 1),
+    def steps_of(self, chunk: Chunk, longest: int) -> Steps:
+        """A chunk as the loop takes it, padded so that every chunk has the same shapes."""
+        bounds = np.full(MOST_EVALUATIONS + 2, chunk.stop - chunk.start, np.int32)
+        bounds[: len(chunk.points) + 1] = np.append(0, chunk.evaluations - chunk.start)
+        factors = self.rate_factors(chunk.epochs, chunk.start + np.arange(longest))
+        return Steps(
+            first=np.int32(chunk.start),
+            rate_factors=factors.astype(np.float32),
+            stretches=np.int32(len(chunk.points) + 1),
             bounds=bounds,
         )
