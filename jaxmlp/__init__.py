@@ -6,19 +6,22 @@ Names load on first use, so that importing the package, or asking the command fo
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from jaxmlp import forks as forks  # it must see every fork, from the start
+
 if TYPE_CHECKING:
     from jaxmlp.check.gradient import check_gradient
     from jaxmlp.config import Config, grid
     from jaxmlp.data import read
     from jaxmlp.errors import DivergedError, InputError
+    from jaxmlp.metrics import Metric
     from jaxmlp.models.ensemble import Ensemble, load
     from jaxmlp.models.fitting import fit
     from jaxmlp.nets.backprop import backpropagate
     from jaxmlp.nets.losses import Loss
     from jaxmlp.nets.network import Network
-    from jaxmlp.selection.protocol import run
-    from jaxmlp.selection.result import SearchResult
-    from jaxmlp.selection.search import search
+    from jaxmlp.api.run import run
+    from jaxmlp.api.result import SearchResult
+    from jaxmlp.api.search import search
     from jaxmlp.stats import confidence_interval, majority_vote_error
 
 _HOMES = {
@@ -26,18 +29,19 @@ _HOMES = {
     "config": ["Config", "grid"],
     "data": ["read"],
     "errors": ["DivergedError", "InputError"],
+    "metrics": ["Metric"],
     "models.ensemble": ["Ensemble", "load"],
     "models.fitting": ["fit"],
     "nets.backprop": ["backpropagate"],
     "nets.losses": ["Loss"],
     "nets.network": ["Network"],
-    "selection.protocol": ["run"],
-    "selection.result": ["SearchResult"],
-    "selection.search": ["search"],
+    "api.run": ["run"],
+    "api.result": ["SearchResult"],
+    "api.search": ["search"],
     "stats": ["confidence_interval", "majority_vote_error"],
 }
 __all__ = [
-    "Config", "DivergedError", "Ensemble", "InputError", "Loss", "Network", "SearchResult",
+    "Config", "DivergedError", "Ensemble", "InputError", "Loss", "Metric", "Network", "SearchResult",
     "backpropagate", "check_gradient", "confidence_interval", "fit", "grid", "load",
     "majority_vote_error", "read", "run", "search",
 ]  # fmt: skip

@@ -1,6 +1,7 @@
-"""Seed ensembles as scikit-learn estimators. They need jaxmlp's `sklearn` extra."""
+"""Seed ensembles as scikit-learn estimators."""
 
-from dataclasses import KW_ONLY, dataclass
+import os
+from dataclasses import KW_ONLY, dataclass, field, make_dataclass, replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -11,9 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from jaxmlp.config import AXES, Config
-from jaxmlp.data import Dataset, as_dataset
+from jaxmlp.data import Dataset, Schema, as_dataset
 from jaxmlp.data.matrix import as_matrix
-from jaxmlp.models.steady import fit_steadily
+from jaxmlp.models.fitting import fit_folds
+from jaxmlp.training.folds import Folds
 
 __all__ = ["MLPClassifier", "MLPRegressor"]
 
@@ -23,22 +25,27 @@ _FEATURES = {
     "ensure_all_finite": "allow-nan",
 }
 
+_OWN_DEFAULTS = {"weight_decay": None, "dropout": 0.1, "input_noise": 0.1}
+
+# JAX would take three quarters of a GPU's memory, and leave none for a second job.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+# scikit-learn wants every parameter in the signature, so the axes' declarations become fields.
+_Axes: Any = make_dataclass(
+    "_Axes",
+    [
+        (name, Any, field(default=_OWN_DEFAULTS.get(name, axis.default), kw_only=name != "hidden"))
+        for name, axis in AXES.items()
+        if name != "label_smoothing"
+    ],
+    repr=False,
+    eq=False,
+)
+
 
 @dataclass(repr=False, eq=False)
-class _SeedEnsemble(BaseEstimator):
-    hidden: int | tuple[int, ...] = (128,)
+class _SeedEnsemble(_Axes, BaseEstimator):
     _: KW_ONLY
-    activation: str = "relu"
-    learning_rate: float = 0.003
-    epochs: int | None = None
-    batch_size: int | str | None = None
-    optimizer: str = "adam"
-    momentum: float = 0.9
-    schedule: str = "linear"
-    weight_decay: float | None = None
-    dropout: float = 0.1
-    input_noise: float = 0.1
-    patience: int | None = None
     seeds: int = 10
     random_state: Any = 0
 
@@ -52,13 +59,16 @@ class _SeedEnsemble(BaseEstimator):
         settings = {name: value for name, value in self.get_params().items() if name in AXES}
         if self.weight_decay is None:
             # Fewer rows need more; SGD's decay is an L2 penalty, and acts far more strongly.
-            adam = Config(optimizer=self.optimizer).optimizer == "adam"
+            adam = Config(optimizer=self.optimizer).optimizer != "sgd"
             settings["weight_decay"] = min(1, 1000 / len(rows.present())) if adam else 1e-4
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
         names = tuple(getattr(self, "feature_names_in_", ()))
-        self.ensemble_ = fit_steadily(rows, Config(**settings), self.seeds, int(seed), names)
+        rows = replace(rows, schema=Schema.of_array(rows.x.shape[1], names))
+        # With every column in its place, cross-validation's similar fits share one program.
+        folds = Folds(rows, fixed_width=True)
+        self.ensemble_ = fit_folds(folds, Config(**settings), self.seeds, int(seed))
         return self
 
     def _features(self, X: Any) -> Any:

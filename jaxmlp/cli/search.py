@@ -1,26 +1,40 @@
 """`jaxmlp search`."""
 
+import inspect
 import shlex
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from time import monotonic
 from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
-INTERRUPTED = 130
+from jaxmlp.cli.interrupts import INTERRUPTED
+from jaxmlp.config import AXES
+from jaxmlp.progress import announce, say
 
 
 def _text(metavar: str, description: str) -> Any:
     return Option(metavar=metavar, help=description, show_default=False)
 
 
-def _axis(example: str, description: str) -> Any:
-    return _text(example, f"Grid axis: {description}")
+def _with_axes(command: Callable[..., None]) -> Callable[..., None]:
+    """Give the command's `**axes` an option for each axis that text can set."""
+    *own, _ = inspect.signature(command).parameters.values()
+    for name, axis in AXES.items():
+        if axis.example:
+            option = Annotated[str | None, _text(axis.example, f"Grid axis: {axis.help}.")]
+            kind = inspect.Parameter.KEYWORD_ONLY
+            own.append(inspect.Parameter(name, kind, default=None, annotation=option))
+    command.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
+    return command
 
 
+@_with_axes
 def search(
-    context: typer.Context,
     data: Annotated[
         Path | None,
         Argument(
@@ -34,7 +48,10 @@ def search(
         Literal["classification", "regression"] | None, Option(help="By default inferred.")
     ] = None,
     metric: Annotated[
-        str | None, _text("NAME", "accuracy, balanced_accuracy, log_loss; rmse, mae, r2.")
+        str | None, _text("NAME", "accuracy, balanced_accuracy, log_loss, roc_auc, average_precision, f1; rmse, mae, r2.")
+    ] = None,
+    positive: Annotated[
+        str | None, _text("LABEL", "The class that f1 and its like are about. By default the rarer.")
     ] = None,
     validation: Annotated[Path | None, _text("FILE", "By default split from DATA.")] = None,
     test: Annotated[Path | None, _text("FILE", "By default split from DATA.")] = None,
@@ -53,28 +70,23 @@ def search(
     header: Annotated[
         bool | None, Option(help="Whether the first row holds names. By default inferred.")
     ] = None,
-    hidden: Annotated[str | None, _axis("64,128x128", "the hidden layers' widths.")] = None,
-    activation: Annotated[str | None, _axis("relu,tanh", "also sigmoid, leaky_relu, gelu.")] = None,
-    learning_rate: Annotated[str | None, _axis("1e-3,1e-2", "the peak rate.")] = None,
-    epochs: Annotated[
-        str | None, _axis("10,20", "shorter budgets reuse longer ones' work.")
-    ] = None,
-    batch_size: Annotated[str | None, _axis("128,full", "rows in a step.")] = None,
-    optimizer: Annotated[str | None, _axis("adam,sgd", "AdamW, or SGD with momentum.")] = None,
-    momentum: Annotated[str | None, _axis("0,0.9", "also Adam's first decay rate.")] = None,
-    schedule: Annotated[str | None, _axis("linear,cosine", "of the rate; also constant.")] = None,
-    weight_decay: Annotated[str | None, _axis("0,0.05", "on weights, not biases.")] = None,
-    dropout: Annotated[str | None, _axis("0,0.2", "on hidden units.")] = None,
-    input_noise: Annotated[str | None, _axis("0,0.25", "its deviation, on scaled inputs.")] = None,
-    label_smoothing: Annotated[str | None, _axis("0,0.1", "for classification.")] = None,
-    patience: Annotated[str | None, _axis("none,5", "stop after N epochs without gain.")] = None,
     grid: Annotated[
-        str | None, _text("FILE.toml|thorough", "Axes; the options above override them.")
+        str | None, _text("FILE.toml|thorough", "Axes; the options below override them.")
     ] = None,
+    trials: Annotated[
+        int | None, _text("N", "Sample N configurations. Axes may be ranges, as in 1e-4..1e-1.")
+    ] = None,
+    time_limit: Annotated[float | None, _text("SECONDS", "Plan for this much time.")] = None,
+    blend: Annotated[
+        bool | None, Option(help="Save a blend of configurations. By default on a table with no grid.")
+    ] = None,
+    reuse: Annotated[Path | None, _text("RUN", "Take over the networks that RUN trained.")] = None,
     race: Annotated[
         bool, Option("--race", help="Stop configurations that are clearly behind.")
     ] = False,
-    seeds: Annotated[int, Option(metavar="N", min=1, help="Networks per configuration.")] = 10,
+    seeds: Annotated[
+        int | None, Option(metavar="N", min=1, help="Networks per configuration: 10 in a grid, or else 5.")
+    ] = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="What seeds and splits derive from.")] = 0,
     interval: Annotated[
         Literal["t", "normal"], Option(help="Print Student's t or 1.96 σ/√N.")
@@ -82,23 +94,24 @@ def search(
     scheduler: Annotated[str | None, _text("ADDRESS", "Train on this Dask cluster.")] = None,
     report: Annotated[bool, Option(help="Write report.pdf and figures/.")] = True,
     out: Annotated[Path | None, _text("DIR", "The run folder. By default runs/DATA-HASH.")] = None,
+    **axes: str | None,
 ) -> None:
-    """Train a grid of MLPs, choose the best, and test it.
+    """Train many MLPs, choose the best or a blend, and test it.
 
-    With no grid option, a grid suited to the data runs. With any, each axis not named takes one
+    With no grid option, a search suited to the data runs. With any, each axis not named takes one
     default value. The same command again continues an interrupted run, or reprints a finished one.
     """
+    started = monotonic()
     from rich.console import Console
 
     import jaxmlp
-    from jaxmlp.config import AXES
-    from jaxmlp.progress import announce
+    from jaxmlp.api.run import run_with
     from jaxmlp.report.terminal import show
-    from jaxmlp.selection.grids import named_axes
+    from jaxmlp.selection.spec import Options
 
-    named = {axis: context.params[axis] for axis in AXES if context.params[axis] is not None}
-    axes = ({} if grid is None else named_axes(grid)) | named
-    jaxmlp.grid(**axes)  # a bad value is refused before the data is read
+    named = {axis: values for axis, values in axes.items() if values is not None}
+    jaxmlp.grid(trials, seed, **named)  # a bad value is refused before the data is read
+    options = Options(grid, named, metric, positive, seeds, seed, race, trials, time_limit, blend)
     try:
         splits = jaxmlp.read(
             data,
@@ -117,23 +130,13 @@ def search(
             header=header,
             seed=seed,
         )
-        typer.echo("\n".join(splits.notes) + "\n")
-        result = jaxmlp.run(
-            splits,
-            axes,
-            out=out,
-            metric=metric,
-            seeds=seeds,
-            seed=seed,
-            race=race,
-            scheduler=scheduler,
-            report=report,
-            command=shlex.join(["jaxmlp", *sys.argv[1:]]),
-        )
+        say("\n".join(splits.notes) + "\n")
+        command = shlex.join(["jaxmlp", *sys.argv[1:]])
+        result = run_with(splits, options, started, out, reuse, scheduler, report, True, command)
     except KeyboardInterrupt:
         announce("Interrupted. The work so far is kept: run the same command again to continue.")
         raise typer.Exit(INTERRUPTED) from None
     show(result, Console(), interval)
-    typer.echo(f"Results are in {result.folder}")
+    say(f"Results are in {result.folder}")
     if result.model is None:
         raise typer.Exit(1)

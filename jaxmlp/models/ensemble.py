@@ -1,25 +1,34 @@
-"""The seeds of one configuration, trained."""
+"""A trained model: the seeds of one configuration, or a blend of several."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from jaxmlp.config import Config
-from jaxmlp.data import Encoding, as_dataset
+from jaxmlp.data import Encoding, as_dataset, read_rows
+from jaxmlp.data.matrix import as_typed
 from jaxmlp.errors import InputError
-from jaxmlp.metrics import find_metric, interpret
+from jaxmlp.files import user_path
+from jaxmlp.metrics import find_metric
 from jaxmlp.models import storage
+from jaxmlp.models.calibration import Calibration
 from jaxmlp.models.evaluation import Evaluation, evaluate
-from jaxmlp.nets.inference import score_blocks
-from jaxmlp.nets.network import Network
+from jaxmlp.models.part import Part
+from jaxmlp.models.predictions import Prediction, tabulate
+from jaxmlp.nets.inference import BLOCK
 from jaxmlp.nets.parameters import Params
+from jaxmlp.training.hardware import usable_cores
 
 if TYPE_CHECKING:
     import pandas as pd
+
+T = TypeVar("T")
+SLAB_VALUES = 2**22  # inputs and outputs that one thread holds at a time
 
 
 class History(NamedTuple):
@@ -34,25 +43,49 @@ class History(NamedTuple):
     error: dict[str, np.ndarray]
 
 
-class Prediction(NamedTuple):
-    values: np.ndarray  # the user's labels, or numbers in the user's units
-    probabilities: np.ndarray | None  # (rows, classes)
-    disagreement: np.ndarray  # the share of members that dissent, or their standard deviation
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ensemble:
-    """Members that differ only in their seed. Predictions average them."""
+    """Trained networks, whose predictions it averages. In a blend the average is weighted."""
 
-    config: Config
-    params: Params = field(repr=False)  # members first
-    encoding: Encoding
-    network: Network = field(default=Network(), repr=False)
+    parts: tuple[Part, ...]  # those of the heaviest configuration first
+    calibration: Calibration = field(default_factory=Calibration)
     diverged: int = 0  # seeds that are left out
-    history: History | None = field(default=None, repr=False)  # not saved
+    history: History | None = None  # not saved
 
     def __len__(self) -> int:
-        return len(next(iter(self.params.values())))
+        return sum(map(len, self.parts))
+
+    def __repr__(self) -> str:
+        what = self.config if len(self.blend) == 1 else f"{len(self.blend)} configurations"
+        return f"<Ensemble: {len(self):,} networks of {what}>"
+
+    @property
+    def config(self) -> Config:
+        """The configuration; in a blend, the one of most weight."""
+        return self.parts[0].config
+
+    @property
+    def params(self) -> Params:
+        """The first part's parameters, each with the networks on its first axis."""
+        return self.parts[0].variables["params"]
+
+    @property
+    def encoding(self) -> Encoding:
+        """The first part's. All parts have the same columns and classes."""
+        return self.parts[0].encoding
+
+    @property
+    def blend(self) -> dict[Config, float]:
+        """Each configuration's weight."""
+        weights: dict[Config, float] = defaultdict(float)
+        for part in self.parts:
+            weights[part.config] += part.weight
+        return dict(weights)
+
+    @property
+    def member_weights(self) -> np.ndarray:
+        """Each network's share, in the order of `predict_members`."""
+        return np.concatenate([np.full(len(part), part.weight / len(part)) for part in self.parts])
 
     @property
     def classes(self) -> np.ndarray:
@@ -61,6 +94,11 @@ class Ensemble:
         if labels is None:
             raise InputError("A regression model has no classes or probabilities.")
         return np.array(labels, None if len(set(map(type, labels))) == 1 else object)
+
+    def only(self, config: Config) -> "Ensemble":
+        """A blend's networks of one configuration."""
+        parts, total = [part for part in self.parts if part.config == config], self.blend[config]
+        return Ensemble(tuple(replace(part, weight=part.weight / total) for part in parts))
 
     def predict(self, x: Any) -> np.ndarray:
         """A label or a number for each row of an array or a DataFrame."""
@@ -73,18 +111,21 @@ class Ensemble:
         return probabilities
 
     def predict_all(self, x: Any) -> Prediction:
-        """Predictions with their probabilities and the members' disagreement."""
-        means, disagreements = [], []
-        for members in self._blocks(x):
-            means.append(members.mean(axis=0))
-            if self.encoding.classes is None:
-                disagreements.append(members.std(axis=0))
-            else:
-                disagreements.append((members.argmax(-1) != means[-1].argmax(-1)).mean(axis=0))
-        mean, disagreement = np.concatenate(means), np.concatenate(disagreements)
-        if self.encoding.classes is None:
+        """Predictions with their probabilities and the networks' disagreement."""
+        weights, classifies = self.member_weights, self.encoding.classes is not None
+
+        def summarise(members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            mean = np.einsum("m,m...->...", weights, members)
+            if classifies:
+                return mean, np.einsum("m,mr->r", weights, members.argmax(-1) != mean.argmax(-1))
+            return mean, np.sqrt(np.einsum("m,mr->r", weights, np.square(members - mean)))
+
+        mean, disagreement = map(np.concatenate, zip(*self._by_slab(x, summarise), strict=True))
+        if not classifies:
             return Prediction(mean, None, disagreement)
-        return Prediction(self.classes[mean.argmax(axis=-1)], mean, disagreement)
+        probabilities = self.calibration.apply(mean)
+        chosen = self.calibration.tilt(probabilities).argmax(axis=-1)
+        return Prediction(self.classes[chosen], probabilities, disagreement)
 
     def predict_table(
         self,
@@ -100,48 +141,57 @@ class Ensemble:
         any rows have the target, `attrs["scores"]` holds the ensemble's scores on them. If any
         lines were skipped, `attrs["notes"]` says which. The other arguments are as in `read`.
         """
-        from jaxmlp.models.predictions import tabulate
-
-        return tabulate(self, source, text_encoding=encoding, decimal=decimal, dates=dates)
+        rows = read_rows(
+            source, self.encoding, text_encoding=encoding, decimal=decimal, dates=dates
+        )
+        return tabulate(self.predict_all(rows.x), rows, self.encoding, source)
 
     def predict_members(self, x: Any) -> np.ndarray:
-        """Each member's probabilities (members, rows, classes), or its numbers (members, rows)."""
-        return np.concatenate(list(self._blocks(x)), axis=1)
+        """Each network's probabilities (networks, rows, classes), or numbers (networks, rows)."""
+        return np.concatenate(self._by_slab(x, lambda members: members), axis=1)
 
-    def evaluate(self, data: Any, metric: str | None = None) -> Evaluation:
+    def evaluate(self, data: Any, metric: Any = None) -> Evaluation:
         """Scores with their intervals on labelled rows: a Dataset or an (x, y) pair."""
-        chosen = find_metric(metric, self.encoding.task)
+        if hasattr(metric, "__len__") and not isinstance(metric, str):
+            raise InputError("evaluate takes the rows as one argument: evaluate((x, y)).")
         rows = as_dataset(data, like=self.encoding)
+        chosen = find_metric(metric, rows.task, classes=len(self.encoding.classes or ()))
         return evaluate(self.predict_members(rows.x), rows, chosen)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a safetensors file that holds the weights and the encoding, and no code."""
-        if self.network.apply is not Network.apply:
-            raise InputError("A network with its own `apply` is code, and cannot be saved.")
-        storage.write(
-            Path(path), storage.Saved(self.config, self.params, self.encoding, self.diverged)
-        )
+        storage.write(user_path(path), storage.Saved(self.parts, self.calibration, self.diverged))
 
-    def _blocks(self, x: Any) -> Iterator[np.ndarray]:
-        features = self.encoding.features(x)
-        if not len(features):
+    def _by_slab(self, x: Any, summarise: Callable[[np.ndarray], T]) -> list[T]:
+        """`summarise` of all networks' predictions, for one slab of rows after another."""
+        typed = as_typed(x, self.encoding.schema)
+        if not len(typed):
             raise InputError("There are no rows to predict.")
-        blocks = score_blocks(
-            self.network.apply,
-            len(self.config.hidden),
-            (self.config.activation,),
-            np.zeros(len(self), np.int32),
-            self.params,
-            features,
-            np.arange(len(features)),
-        )
-        for scores in blocks:
-            if not np.isfinite(scores).all():
-                raise InputError("A row lies so far from the training data that it overflows.")
-            yield interpret(scores, self.encoding)
+        activations = [part.config.activation for part in self.parts]
+        by_encoding = defaultdict(list)
+        for part in self.parts:
+            by_encoding[id(part.encoding)].append(part)
+        row_values = self.encoding.width + len(self) * len(self.encoding.classes or [None])
+        slab = BLOCK * int(np.clip(SLAB_VALUES // (BLOCK * row_values), 1, 32))
+
+        def predict(start: int) -> T:
+            rows, predictions = getattr(typed, "iloc", typed)[start : start + slab], {}
+            for parts in by_encoding.values():
+                features = parts[0].encoding.features(rows)
+                predictions |= {part: part.predict(features, activations) for part in parts}
+            return summarise(np.concatenate([predictions[part] for part in self.parts]))
+
+        if len(typed) <= slab:
+            return [predict(0)]
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            return list(pool.map(predict, range(0, len(typed), slab)))
 
 
-def load(path: str | PathLike[str]) -> Ensemble:
-    """The model in a run folder, or in a file that `Ensemble.save` wrote."""
-    file = Path(path) / storage.FILE_NAME if Path(path).is_dir() else Path(path)
-    return Ensemble(**storage.read(file)._asdict())
+def load(path: str | PathLike[str], network: Any = None) -> Ensemble:
+    """The model in a run folder, or in a file that `Ensemble.save` wrote.
+
+    A file holds no code, so one that was trained with your own Flax module or `Network` needs it
+    again as `network`; a blend of several needs a list of them.
+    """
+    place = user_path(path)
+    return Ensemble(*storage.read(place / storage.FILE_NAME if place.is_dir() else place, network))

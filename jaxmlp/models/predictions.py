@@ -1,32 +1,39 @@
-"""A model's predictions for a file or a frame, as a table."""
+"""A model's predictions, and the table that `jaxmlp predict` makes of them."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import pandas as pd
+import numpy as np
 
-from jaxmlp.data import read_rows
+from jaxmlp.data import Encoding
 from jaxmlp.metrics import METRICS
 
 if TYPE_CHECKING:
-    from jaxmlp.models.ensemble import Ensemble
+    import pandas as pd
 
 
-def tabulate(model: "Ensemble", source: Any, **spelling: Any) -> pd.DataFrame:
-    """See `Ensemble.predict_table`."""
-    x, labelled, notes, *_ = read_rows(source, model.encoding, **spelling)
-    values, probabilities, disagreement = model.predict_all(x)
+class Prediction(NamedTuple):
+    values: np.ndarray  # the user's labels, or numbers in the user's units
+    probabilities: np.ndarray | None  # (rows, classes)
+    disagreement: np.ndarray  # the share of networks that dissent, or their standard deviation
+
+
+def tabulate(prediction: Prediction, rows: Any, encoding: Encoding, source: Any) -> "pd.DataFrame":
+    """See `Ensemble.predict_table`. `rows` is what `read_rows` made of `source`."""
+    import pandas as pd
+
+    values, probabilities, disagreement = prediction
     columns = {"prediction": values}
     if probabilities is not None:
-        names = (f"probability_{label}" for label in model.classes)
+        names = (f"probability_{label}" for label in encoding.classes or ())
         columns |= dict(zip(names, probabilities.T, strict=True))
-    index = source.index if isinstance(source, pd.DataFrame) and len(source) == len(x) else None
-    table = pd.DataFrame(columns | {"disagreement": disagreement}, index)
-    if notes:
-        table.attrs["notes"] = list(notes)
-    if labelled:
-        rows, truth = labelled
-        predicted = (values if probabilities is None else probabilities)[rows]
-        table.attrs["scored_rows"] = len(rows)
+    same_rows = isinstance(source, pd.DataFrame) and len(source) == len(values)
+    table = pd.DataFrame(columns | {"disagreement": disagreement}, source.index if same_rows else None)
+    if rows.notes:
+        table.attrs["notes"] = list(rows.notes)
+    if rows.labelled:
+        indices, truth = rows.labelled
+        predicted = (values if probabilities is None else probabilities)[indices]
+        table.attrs["scored_rows"] = len(indices)
         table.attrs["scores"] = {
             name: float(metric.score(predicted, truth.codes))
             for name, metric in METRICS.items()

@@ -1,47 +1,67 @@
-"""Racing: a short run of every configuration, after which those clearly behind stop."""
+"""Racing: a short run of every configuration, from which only the leaders go on."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from jaxmlp.config import Config
-from jaxmlp.selection.trials import seed_scores
+from jaxmlp.config import Config, without
+from jaxmlp.nets.architecture import architecture_of
+from jaxmlp.selection.exploration import Exploration
+from jaxmlp.selection.trials import scores_of
 from jaxmlp.stats import beaten
-from jaxmlp.training.corpus import Corpus
-from jaxmlp.training.outcome import Outcome
-from jaxmlp.training.trainer import Trainer
+from jaxmlp.training.hardware import usable_memory
+from jaxmlp.training.members import Member
+from jaxmlp.training.packing import Request
 
-HEAT = 1 / 3  # of the longest epoch budget
+RUNG = 1 / 3  # of the longest epoch budget
 # Short runs favour high rates, so the leaders go on even where the first of them beats the rest.
 LEADING_SHARE, FEWEST_LEADERS = 1 / 12, 3
 ALPHA = 0.1
+SNAPSHOT_BYTES = 16  # for each weight: it, Adam's two averages, and early stopping's copy
 
 
-def race(
-    trainer: Trainer, corpus: Corpus, configs: Sequence[Config], seeds: int
-) -> dict[Config, Outcome]:
-    """The configurations that stop, each with the short run that showed it behind.
+def race(exploration: Exploration) -> None:
+    """Configurations that differ only in epochs share their work, so they share one rung too."""
+    spec, outcomes = exploration.spec, exploration.outcomes
+    longest = {_family(c): c.epochs or 1 for c in sorted(spec.configs, key=Config.order)}
+    rungs = {c: replace(c, epochs=math.ceil(RUNG * longest[_family(c)])) for c in spec.configs}
+    among = dict.fromkeys([*spec.configs, *rungs.values()], spec.replicas)
+    weights = sum(architecture_of(c, exploration.folds.dimensions).parameters for c in longest)
+    has_room = SNAPSHOT_BYTES * weights * len(spec.replicas) < usable_memory() / 2
+    request = Request(keeps_fork=has_room, piece="configuration")
+    exploration.train("Racing", rungs.values(), spec.replicas, request, among)
 
-    Configurations that differ only in epochs share their work, so they share one heat too.
-    """
-    assert corpus.metric is not None
-    longest = {replace(c, epochs=None): c.epochs or 1 for c in sorted(configs, key=Config.order)}
-    heats = {
-        config: replace(config, epochs=math.ceil(HEAT * longest[replace(config, epochs=None)]))
-        for config in configs
+    going_on = _ahead(exploration, set(rungs.values())) or set(rungs.values())
+    for config, rung in rungs.items():
+        if rung not in going_on:
+            exploration.stopped[config] = [Member(rung, replica) for replica in spec.replicas]
+    snapshots = {}
+    for (config, replica), outcome in outcomes.items():
+        if outcome.snapshot and config in going_on:
+            snapshots[Member(_family(config), replica)] = outcome.snapshot
+        outcome.snapshot = None
+    running = [config for config in spec.configs if config not in exploration.stopped]
+    request = Request(piece="configuration", snapshots=snapshots)
+    exploration.train("Searching", running, spec.replicas, request, among)
+
+
+def _family(config: Config) -> Config:
+    return without(config, ("epochs",))
+
+
+def _ahead(exploration: Exploration, rungs: set[Config]) -> set[Config]:
+    """The leaders, and all that none of them beats."""
+    spec = exploration.spec
+    by_rung = {
+        rung: scores_of([exploration.outcomes[Member(rung, r)] for r in spec.replicas], spec.seeds)
+        for rung in sorted(rungs, key=Config.order)
     }
-    outcomes = trainer.train("Racing", corpus, list(heats.values()), range(seeds))
-    healthy = [heat for heat in outcomes if not outcomes[heat].diverged.any()]
-    if not healthy:
-        return {}
-    healthy.sort(key=Config.order)
-    sign = 1 if corpus.metric.higher_is_better else -1
-    scores = np.array([sign * seed_scores(outcomes[heat], seeds) for heat in healthy])
-    places = max(FEWEST_LEADERS, math.ceil(LEADING_SHARE * len(longest)))
+    if not (healthy := [rung for rung, scores in by_rung.items() if np.isfinite(scores).all()]):
+        return set()
+    scores = spec.metric.sign * np.array([by_rung[rung] for rung in healthy])
+    places = max(FEWEST_LEADERS, math.ceil(LEADING_SHARE * len(rungs)))
     leaders = np.argsort(-scores.mean(axis=1), kind="stable")[:places]
     behind = beaten(scores, scores[leaders], ALPHA)
     behind[leaders] = False
-    going_on = {heat for heat, out in zip(healthy, behind, strict=True) if not out}
-    return {config: outcomes[heat] for config, heat in heats.items() if heat not in going_on}
+    return {rung for rung, out in zip(healthy, behind, strict=True) if not out}

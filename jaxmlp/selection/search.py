@@ -1,120 +1,82 @@
-"""The search: train a grid, choose on validation rows, refit. No test row comes near it."""
+"""The search: explore, choose on held-out rows, and build the model. No test row comes near it."""
 
+import math
 import platform
 import time
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxmlp.config import Config, whole_number
-from jaxmlp.data import Dataset, Encoding, Task, as_dataset, folds, require_trainable
-from jaxmlp.errors import DivergedError, InputError
-from jaxmlp.metrics import Metric, find_metric
-from jaxmlp.models.fitting import fit_with, require_suitable
-from jaxmlp.nets.network import Network
-from jaxmlp.nets.parameters import count_parameters
-from jaxmlp.selection.grids import Grid, resolve
-from jaxmlp.selection.race import race as run_race
-from jaxmlp.selection.result import SearchResult
-from jaxmlp.selection.trials import Trial, ranking, trial_of, with_ties
-from jaxmlp.training.corpus import corpus_to_rank
-from jaxmlp.training.trainer import Trainer, open_trainer
+from jaxmlp.config import Config
+from jaxmlp.data import Encoding
+from jaxmlp.errors import DivergedError
+from jaxmlp.models.calibration import fit_calibration
+from jaxmlp.models.ensemble import Ensemble
+from jaxmlp.models.fitting import assemble
+from jaxmlp.nets.architecture import architecture_of
+from jaxmlp.selection.blending import blend_weights
+from jaxmlp.selection.exploration import Exploration
+from jaxmlp.selection.held_out import HeldOut
+from jaxmlp.selection.race import race
+from jaxmlp.selection.results import Results
+from jaxmlp.selection.screening import screen
+from jaxmlp.selection.spec import SearchSpec
+from jaxmlp.selection.sweep import sweep
+from jaxmlp.selection.trials import Trial, as_stopped, ranking, trial_of
+from jaxmlp.stats import tied_with_best
+from jaxmlp.training.folds import Folds
+from jaxmlp.training.members import Member, Replica
+from jaxmlp.training.packing import Request
+from jaxmlp.training.trainer import Trainer
 
 
-def search(
-    data: Any,
-    grid: Grid = None,
-    *,
-    validation: Any = None,
-    task: Task | None = None,
-    metric: str | None = None,
-    seeds: int = 10,
-    seed: int = 0,
-    race: bool = False,
-    network: Network | None = None,
-    scale: bool = True,
-    scheduler: Any = None,
-    progress: bool = True,
-) -> SearchResult:
-    """Train every configuration from several seeds, choose the best, and refit it on all rows.
-
-    Args:
-        data: The training rows: a Dataset or an (x, y) pair.
-        grid: Configs, a dict of axes, a TOML file or "thorough". By default one suited to the data.
-        validation: Rows to choose on. By default they are split off, or five folds are used.
-        metric: What to choose by; by default accuracy or RMSE.
-        race: Whether to stop configurations that fall clearly behind.
-
-    The other arguments are as in `fit`. Test afterwards, with `result.ensemble.evaluate(test)`.
-    """
-    question = pose(as_dataset(data, task=task), validation, grid, metric, seeds, seed, race, scale)
-    with open_trainer(network, seed, scheduler, progress) as trainer:
-        return answer(question, trainer)
+class Found(NamedTuple):
+    results: Results
+    single: Ensemble | None  # the best configuration's networks, which a blend may not hold
 
 
-@dataclass(frozen=True)
-class Question:
-    """A search's arguments, checked and with nothing left to defaults."""
-
-    rows: Dataset  # training and validation together
-    splits: list[tuple[np.ndarray, np.ndarray]]
-    configs: list[Config]
-    metric: Metric
-    seeds: int
-    race: bool
-    scale: bool
+def folds_of(spec: SearchSpec) -> Folds:
+    stops_early = any(config.patience for config in spec.configs)
+    return Folds(spec.rows, spec.splits, spec.metric, spec.scale, spec.seed if stops_early else None)
 
 
-def pose(
-    train: Dataset,
-    validation: Any,
-    grid: Grid,
-    metric: str | None,
-    seeds: int,
-    seed: int,
-    race: bool,
-    scale: bool = True,
-) -> Question:
-    seeds, seed = whole_number("seeds", seeds), whole_number("seed", seed, least=0)
-    if race and seeds < 2:
-        raise InputError("A race compares seeds in pairs, so it needs at least 2 seeds.")
-    if validation is None:
-        rows, splits = train, folds(train, seed)
-    else:
-        require_trainable(train, 2)
-        rows = train.concat(as_dataset(validation, like=train))
-        present = rows.present()
-        splits = [(present[present < len(train)], present[present >= len(train)])]
-    configs = resolve(grid, rows, max(len(fitted) for fitted, _ in splits))
-    require_suitable(configs, rows)
-    return Question(rows, splits, configs, find_metric(metric, rows.task), seeds, race, scale)
+def run_search(
+    spec: SearchSpec, folds: Folds, trainer: Trainer, deadline: float = math.inf
+) -> Found:
+    started, exploration = time.perf_counter(), Exploration(spec, folds, trainer, deadline)
+    racing = spec.race and math.isinf(deadline)
+    (screen if spec.finishers else race if racing else sweep)(exploration)
+    spec, search_work = exploration.spec, trainer.work_done
+    held_out = exploration.held_out(exploration.finished(), spec.replicas)
+    trials = _trials(exploration, held_out)
+    best = ranking(trials, spec.metric)[0]
 
-
-def answer(question: Question, trainer: Trainer) -> SearchResult:
-    started = time.perf_counter()
-    trials, encoding = _try_all(question, trainer)
-    search_work, best = trainer.work_done, ranking(trials, question.metric)[0]
-    model = None
+    model = single = None
     if trials[best].mean is not None:
-        fresh = range(question.seeds, 2 * question.seeds)
-        with suppress(DivergedError):  # the result then says that it has no model
-            model = fit_with(
-                trainer, "Refitting", question.rows, trials[best].config, fresh, question.scale
-            )
-            encoding = model.encoding
-    return SearchResult(
-        data=_describe_data(question, encoding),
-        metric=question.metric.name,
+        winner = trials[best].config
+        weights = blend_weights(held_out, spec.metric) if spec.blend else {winner: 1.0}
+        model, single = _models(exploration, held_out, weights, winner, deadline)
+    places = {trial.config: place for place, trial in enumerate(trials)}
+    blend = model.blend if model and spec.blend else {}
+    results = Results(
+        data=_describe_data(spec, model.encoding if model else folds.layout),
+        metric=spec.metric.name,
+        higher_is_better=spec.metric.higher_is_better,
         configurations=trials,
         best=None if trials[best].mean is None else best,
+        blend=[{"configuration": places[c], "weight": round(w, 12)} for c, w in blend.items()],
         run={
-            "seeds": question.seeds,
-            "seed": trainer.seed,
-            "race": question.race,
+            "seeds": spec.scores_each,
+            "seed": spec.seed,
+            "race": spec.race,
+            "portfolio": spec.finishers is not None,
+            "refit": spec.refits,
             "refits_diverged": model.diverged if model else None,
+            "time_limit": spec.time_limit,
+            "untried": 0 if spec.finishers else len(spec.configs) - len(trials),
+            "members": {name: trainer.tally[name] for name in ("trained", "reused")},
             **trainer.executor.device,
             "workers": trainer.executor.capacity.workers,
             "packs_run": dict(trainer.executor.packs_run),
@@ -126,40 +88,68 @@ def answer(question: Question, trainer: Trainer) -> SearchResult:
         },
         model=model,
     )
+    return Found(results, single)
 
 
-def _try_all(question: Question, trainer: Trainer) -> tuple[list[Trial], Encoding]:
-    configs, seeds = question.configs, question.seeds
-    stops_early = any(config.patience for config in configs)
-    corpus = corpus_to_rank(
-        question.rows, question.splits, question.metric, question.scale, stops_early, trainer.seed
-    )
-    stopped = run_race(trainer, corpus, configs, seeds) if question.race else {}
-    running = [config for config in configs if config not in stopped]
-    outcomes = stopped | trainer.train("Searching", corpus, running, range(seeds))
+def _trials(exploration: Exploration, held_out: HeldOut) -> list[Trial]:
+    spec, outcomes, finished = exploration.spec, exploration.outcomes, set(exploration.finished())
+    predictions = (held_out.predictions(config) for config in held_out.configs)
+    clusters = spec.rows.clusters(held_out.rows) if held_out.configs else None
+    marks = tied_with_best(predictions, held_out.truth, held_out.weights, clusters, spec.metric)
+    tied = {config for config, mark in zip(held_out.configs, marks, strict=True) if mark}
 
     def trial(config: Config) -> Trial:
-        parameters = count_parameters(corpus.sizes(config.hidden))
-        full = trial_of(config, parameters, outcomes[config], seeds)
-        if config not in stopped or full.mean is None:
-            return full
-        reached = {"epochs": float(outcomes[config].epochs[-1]), "mean": full.mean}
-        return replace(
-            full,
-            scores=[None] * seeds,
-            mean=None,
-            interval=None,
-            interval_normal=None,
-            stopped=reached,
-        )
+        parameters = architecture_of(config, exploration.folds.dimensions).parameters
+        members = exploration.stopped.get(config) or [Member(config, r) for r in spec.replicas]
+        own = [outcomes[member] for member in members]
+        whole = trial_of(config, parameters, own, min(spec.scores_each, len(own)))
+        if config in finished:
+            return replace(whole, tied_with_best=config in tied)
+        folds = len({member.replica.fold for member in members})
+        return as_stopped(whole, float(own[0].epochs[-1]), folds, spec.scores_each)
 
-    trials = with_ties([trial(config) for config in configs], question.metric)
-    return trials, corpus.folds[0].encoding
+    return [trial(c) for c in spec.configs if c in finished or c in exploration.stopped]
 
 
-def _describe_data(question: Question, encoding: Encoding) -> dict[str, Any]:
-    rows, splits = question.rows, question.splits
+def _models(
+    exploration: Exploration,
+    held_out: HeldOut,
+    weights: dict[Config, float],
+    winner: Config,
+    deadline: float,
+) -> tuple[Ensemble | None, Ensemble | None]:
+    """The model with these weights, and the winner's alone; or None where all seeds diverged."""
+    spec, folds, outcomes = exploration.spec, exploration.folds, exploration.outcomes
+    if spec.refits:
+        folds = Folds(spec.rows, scale=spec.scale, stopping_seed=folds.stopping_seed)
+        fresh = [Replica(0, spec.seed, number, refit=True) for number in range(spec.scores_each)]
+        wanted = dict.fromkeys([winner, *weights], fresh)
+        request = Request(keeps_weights=True, piece="member" if spec.finishers else "any")
+        # A time limit may cost the blend some networks, but never the winner.
+        first = wanted if math.isinf(deadline) else {winner: fresh}
+        outcomes = exploration.trainer.train("Refitting", folds, first, request, wanted)
+        if rest := {config: fresh for config in wanted if config not in first}:
+            outcomes |= exploration.trainer.train("Refitting", folds, rest, request, wanted, deadline)
+            refitted = {member.config for member in outcomes}
+            weights = {c: w for c, w in weights.items() if c in refitted} or {winner: 1.0}
+
+    def calibrated(weights: dict[Config, float]) -> Ensemble | None:
+        try:
+            model = assemble(folds, outcomes, weights)
+        except DivergedError:
+            return None
+        predictions = held_out.blended(model.blend)
+        calibration = fit_calibration(predictions, held_out.truth, held_out.weights, spec.metric)
+        return replace(model, calibration=calibration)
+
+    model = calibrated(weights)
+    return model, model if list(weights) == [winner] else calibrated({winner: 1.0})
+
+
+def _describe_data(spec: SearchSpec, encoding: Encoding) -> dict[str, Any]:
+    rows, splits = spec.rows, spec.splits
     held = len(splits[0][1]) if len(splits) == 1 else 0
+    counts = rows.classes and np.bincount(rows.codes, minlength=len(rows.classes)).tolist()
     return {
         "name": "data",
         "task": rows.task,
@@ -169,9 +159,7 @@ def _describe_data(question: Question, encoding: Encoding) -> dict[str, Any]:
         "split_by_time": rows.times is not None,
         "features": list(encoding.columns),
         "dropped": encoding.dropped,
-        "classes": None if rows.classes is None else list(rows.classes),
-        "class_counts": None
-        if rows.classes is None
-        else np.bincount(rows.codes, minlength=len(rows.classes)).tolist(),
-        "notes": [],
+        "classes": rows.classes and list(rows.classes),
+        "class_counts": counts,
+        "notes": list(rows.notes),
     }

@@ -9,10 +9,12 @@ import numpy as np
 
 from jaxmlp.config import Config
 from jaxmlp.metrics import Metric
-from jaxmlp.stats import Interval, beaten, confidence_interval
+from jaxmlp.stats import Interval, confidence_interval
 
 if TYPE_CHECKING:
-    from jaxmlp.training.outcome import Outcome
+    from jaxmlp.training.members import Outcome
+
+MONITORS = "train", "validation"
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Trial:
 
     config: Config
     parameters: int
-    scores: list[float | None]  # per seed, averaged over folds; None where the seed diverged
+    scores: list[float | None]  # see `scores_of`; None where the seed diverged
     mean: float | None
     interval: Interval | None
     interval_normal: Interval | None
@@ -29,11 +31,11 @@ class Trial:
     # {epochs: [...], train and validation: {loss and error: {mean, low, high: [...]}}}, over seeds.
     curves: dict[str, Any]
     tied_with_best: bool = False
-    stopped: dict[str, float] | None = None  # by a race: its {epochs, mean} at that point
+    stopped: dict[str, float] | None = None  # when it was given up: {epochs, folds, mean}
 
 
-def trial_of(config: Config, parameters: int, outcome: "Outcome", seeds: int) -> Trial:
-    scores = seed_scores(outcome, seeds)
+def trial_of(config: Config, parameters: int, outcomes: Sequence["Outcome"], count: int) -> Trial:
+    scores = scores_of(outcomes, count)
     diverged = bool(np.isnan(scores).any())
     return Trial(
         config,
@@ -43,27 +45,42 @@ def trial_of(config: Config, parameters: int, outcome: "Outcome", seeds: int) ->
         None if diverged else confidence_interval(scores),
         None if diverged else confidence_interval(scores, method="normal"),
         diverged,
-        _curves(_until_last_stop(outcome) if config.patience else outcome, seeds),
+        _curves(outcomes, count, bool(config.patience)),
     )
 
 
-def seed_scores(outcome: "Outcome", seeds: int) -> np.ndarray:
-    """Each seed's mean over the folds; NaN if it diverged on any."""
-    assert outcome.scores is not None
-    return outcome.scores.reshape(-1, seeds).mean(axis=0)
+def as_stopped(trial: Trial, epochs: float, folds: int, count: int) -> Trial:
+    """A trial that ended early has no score to compare with the others'."""
+    if trial.mean is None:
+        return replace(trial, scores=(trial.scores + [None] * count)[:count])
+    reached = {"epochs": epochs, "folds": folds, "mean": trial.mean}
+    blank: dict[str, Any] = dict.fromkeys(("mean", "interval", "interval_normal"))
+    return replace(trial, scores=[None] * count, stopped=reached, **blank)
+
+
+def scores_of(outcomes: Sequence["Outcome"], count: int) -> np.ndarray:
+    """`count` scores of members in order of fold: each seed's mean over folds, or each member's.
+
+    It is NaN after divergence. A fold that cannot be scored, as under ROC-AUC with one class, is
+    passed over.
+    """
+    scores = np.reshape([outcome.score for outcome in outcomes], (-1, count))
+    diverged = np.reshape([outcome.diverged for outcome in outcomes], (-1, count)).any(axis=0)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        means = np.nanmean(scores, axis=0)
+        return np.where(diverged, np.nan, np.where(np.isnan(means), np.nanmean(means), means))
 
 
 def ranking(trials: Sequence[Trial], metric: Metric) -> list[int]:
     """Indices from best to worst. Equal means go to the smaller model, then the canonical order."""
-    sign = -1 if metric.higher_is_better else 1
 
     def key(index: int) -> tuple[Any, ...]:
         trial = trials[index]
-        mean = float(f"{trial.mean or 0:.12g}")  # equal scores in another order sum differently
+        score = trial.stopped["mean"] if trial.stopped else trial.mean or 0
         return (
             trial.mean is None,
             trial.diverged,
-            sign * mean,
+            -metric.sign * float(f"{score:.12g}"),  # equal scores in another order sum differently
             trial.parameters,
             trial.config.order(),
         )
@@ -71,42 +88,27 @@ def ranking(trials: Sequence[Trial], metric: Metric) -> list[int]:
     return sorted(range(len(trials)), key=key)
 
 
-def with_ties(trials: Sequence[Trial], metric: Metric) -> list[Trial]:
-    """The trials, marked where no other finished one is shown to be better."""
-    finished = [trial for trial in trials if trial.mean is not None]
-    if not finished:
-        return list(trials)
-    scores = np.array([trial.scores for trial in finished])
-    marks = ~beaten(metric.sign * scores, metric.sign * scores, 0.05 / max(len(scores) - 1, 1))
-    tied = {trial.config for trial, mark in zip(finished, marks, strict=True) if mark}
-    return [replace(trial, tied_with_best=trial.config in tied) for trial in trials]
-
-
-def _until_last_stop(outcome: "Outcome") -> "Outcome":
-    """Without the epochs that early stopping let no seed reach."""
-    reached = 1 + np.isfinite(outcome.readings).any(axis=(0, 2, 3)).nonzero()[0].max(initial=0)
-    return replace(outcome, epochs=outcome.epochs[:reached], readings=outcome.readings[:, :reached])
-
-
-def _curves(outcome: "Outcome", seeds: int) -> dict[str, Any]:
+def _curves(outcomes: Sequence["Outcome"], count: int, stops_early: bool) -> dict[str, Any]:
     """Over the seeds that are still running: their mean, lowest and highest."""
-    readings = outcome.readings.reshape(-1, seeds, *outcome.readings.shape[1:])
+    values = np.array([(outcome.curves.loss, outcome.curves.error) for outcome in outcomes], float)
+    values[~np.isfinite(values)] = np.nan
+    epochs = outcomes[0].epochs
+    if stops_early:  # without the epochs that no seed reached
+        epochs = epochs[: 1 + np.isfinite(values).any(axis=(0, 1, 3)).nonzero()[0].max(initial=0)]
+    values = values[:, :, : len(epochs)]
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all NaN is fine
-        by_seed = np.nanmean(np.where(np.isfinite(readings), readings, np.nan), axis=0, dtype=float)
-        bands = {
-            "mean": np.nanmean(by_seed, 0),
-            "low": np.nanmin(by_seed, 0),
-            "high": np.nanmax(by_seed, 0),
-        }
+        by_seed = np.nanmean(values.reshape(-1, count, *values.shape[1:]), axis=0)
+        reducers: dict[str, Any] = {"mean": np.nanmean, "low": np.nanmin, "high": np.nanmax}
+        bands = {name: reduce(by_seed, axis=0) for name, reduce in reducers.items()}
 
     def rounded(values: np.ndarray) -> list[float | None]:
         return [None if np.isnan(value) else float(f"{value:.5g}") for value in values]
 
     curves = {
         monitor: {
-            quantity: {name: rounded(band[:, row, column]) for name, band in bands.items()}
-            for column, quantity in enumerate(("loss", "error"))
+            quantity: {name: rounded(band[row, :, column]) for name, band in bands.items()}
+            for row, quantity in enumerate(("loss", "error"))
         }
-        for row, monitor in enumerate(outcome.monitors[:2])
+        for column, monitor in enumerate(MONITORS)
     }
-    return {"epochs": outcome.epochs.tolist(), **curves}
+    return {"epochs": epochs.tolist(), **curves}

@@ -5,12 +5,14 @@ from dataclasses import replace
 from itertools import groupby
 
 import jax
+import msgspec
 import numpy as np
 
+from jaxmlp.metrics import Metric
 from jaxmlp.nets.inference import output_blocks
 from jaxmlp.nets.outputs import interpret, softmax
 from jaxmlp.nets.parameters import Variables, resized
-from jaxmlp.training.folds import EncodedFolds, Fold
+from jaxmlp.training.folds import EncodedFolds, Fold, Folds
 from jaxmlp.training.loop import State
 from jaxmlp.training.members import Curves, Member, Outcome, Outcomes, Snapshot
 from jaxmlp.training.pack import Pack
@@ -57,6 +59,24 @@ def predictions_of(held_out: np.ndarray) -> np.ndarray:
     return softmax(held_out.astype(np.float32)) if held_out.dtype == np.float16 else held_out
 
 
+def rescored(outcome: Outcome, folds: Folds, fold: int) -> Outcome | None:
+    """Another run's outcome under this one's metric, or None if it kept too few rows for that."""
+    metric, rows = folds.metric, folds.held_out[fold]
+    if metric is None or outcome.held_out is None:
+        return outcome
+    if metric.is_built_in and outcome.scored_by == _label(metric):
+        return outcome
+    if len(outcome.held_out) < len(rows):
+        return None
+    weights = None if folds.data.weights is None else folds.data.weights[rows]
+    score = metric.score(predictions_of(outcome.held_out), folds.data.codes[rows], weights)
+    return msgspec.structs.replace(outcome, score=float(score), scored_by=_label(metric))
+
+
+def _label(metric: Metric) -> str:
+    return f"{metric.name} {metric.positive}"
+
+
 def _hold_out(
     outcome: Outcome, outputs: np.ndarray, pack: Pack, encoded: EncodedFolds, fold: Fold
 ) -> None:
@@ -72,6 +92,7 @@ def _hold_out(
     if not outcome.diverged:
         weights = encoded.rows.weights[fold.held_out]
         outcome.score = float(encoded.metric.score(predictions_of(held_out), fold.truth, weights))
+        outcome.scored_by = _label(encoded.metric)
         outcome.held_out = held_out[: pack.kept_rows].copy(order="K")
 
 

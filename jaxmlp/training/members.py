@@ -66,6 +66,7 @@ class Outcome(msgspec.Struct):
     # For the first of its fold's held-out rows, or all: numbers, or logits in half precision.
     held_out: np.ndarray | None = None
     score: float = np.nan  # on all of those rows
+    scored_by: str = ""
     weights: list[np.ndarray] | None = None  # the leaves of its variables
     snapshot: Snapshot | None = None
 

@@ -16,6 +16,7 @@ from jaxmlp.forks import refuse_forked_child
 from jaxmlp.nets.architecture import architecture_of
 from jaxmlp.progress import announce, progress_bar
 from jaxmlp.training.cache import compilation_cached
+from jaxmlp.training.conclusion import rescored
 from jaxmlp.training.executors import Executor, Job, LocalExecutor
 from jaxmlp.training.folds import Folds, Variant
 from jaxmlp.training.hardware import Capacity, usable_memory
@@ -63,7 +64,9 @@ class Trainer:
         request = replace(request, kept_rows=_kept_rows(folds, among))
         members = [Member(config, replica) for config in wanted for replica in wanted[config]]
         shelf = self.store and Shelf(self.store, Keys(folds))
-        outcomes = _found(self.reusable, members, shelf, request)
+        earlier = _found(self.reusable, members, shelf, request)
+        rescoring = ((m, rescored(own, folds, m.replica.fold)) for m, own in earlier.items())
+        outcomes = {member: outcome for member, outcome in rescoring if outcome}
         self.tally["reused"] += len(outcomes)
         packs = self._plan(folds, [m for m in members if m not in outcomes], among, request)
 

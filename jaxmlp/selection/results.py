@@ -4,40 +4,47 @@ import csv
 import io
 import json
 from dataclasses import asdict, dataclass, field
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jaxmlp.config import Config, spell
+from jaxmlp.config import Config, Custom, spell
 from jaxmlp.errors import DivergedError, InputError
 from jaxmlp.files import require_format, write_atomically, write_json
-from jaxmlp.metrics import METRICS
+from jaxmlp.formulas import protect
+from jaxmlp.metrics import METRICS, Metric
 from jaxmlp.models.evaluation import Evaluation
 from jaxmlp.selection.trials import Trial, ranking
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
     from jaxmlp.models.ensemble import Ensemble
 
-FORMAT = 1
+FORMAT = 2
 RESULTS, GRID, REPORT = "results.json", "grid.csv", "report.pdf"
 
 
 @dataclass(frozen=True, repr=False)
-class SearchResult:
-    """The fields of results.json, and the refitted model. `print` shows a table and a summary."""
+class Results:
+    """The fields of results.json, and the model."""
 
     data: dict[str, Any]
     metric: str
     configurations: list[Trial]
     best: int | None  # None if every configuration diverged
     run: dict[str, Any]
+    higher_is_better: bool = True
+    blend: list[dict[str, Any]] = field(default_factory=list)  # {configuration: index, weight}
     test: Evaluation | None = None  # these two only from `run`, which has test rows
     baselines: dict[str, dict[str, float]] = field(default_factory=dict)  # {name: {metric: score}}
     model: "Ensemble | None" = None
     folder: Path | None = None
+
+    @property
+    def scoring(self) -> Metric:
+        """The metric. Of a user's own, results keep only the name and the direction."""
+        own = Metric(self.metric, _not_kept, self.data["task"], self.higher_is_better)
+        return METRICS.get(self.metric, own)
 
     @property
     def best_config(self) -> Config:
@@ -47,7 +54,7 @@ class SearchResult:
 
     @property
     def ensemble(self) -> "Ensemble":
-        """The best configuration, refitted from fresh seeds on training and validation rows."""
+        """The model: the best configuration's networks, or the blend."""
         if self.model is None:
             rate = spell(self.best_config.learning_rate)
             raise DivergedError(f"Every seed of the refit diverged. Try a rate below {rate}.")
@@ -56,14 +63,14 @@ class SearchResult:
     @property
     def ranked(self) -> list[Trial]:
         """The configurations from best to worst; stopped and diverged ones last."""
-        return [self.configurations[i] for i in ranking(self.configurations, METRICS[self.metric])]
+        return [self.configurations[i] for i in ranking(self.configurations, self.scoring)]
 
     def rows(self) -> list[dict[str, Any]]:
         """The rows of grid.csv."""
         return [
             {
                 "rank": rank,
-                **asdict(trial.config),
+                **{k: v.name if isinstance(v, Custom) else v for k, v in vars(trial.config).items()},
                 "hidden": spell(trial.config.hidden),
                 "parameters": trial.parameters,
                 "mean": trial.mean,
@@ -82,74 +89,62 @@ class SearchResult:
 
         return pd.DataFrame(self.rows()).set_index("rank")
 
-    def plot(self, name: str = "ranking") -> "Figure":
-        """One of the report's figures: ranking, effects, curves, confusion or predictions."""
-        from jaxmlp.report.document import chart_makers
 
-        if name not in (makers := chart_makers(self)):
-            raise InputError(f"This result has no {name!r} figure. It has: {', '.join(makers)}.")
-        return makers[name]()
-
-    def write_report(self, folder: str | PathLike[str] | None = None) -> Path | None:
-        """Write report.pdf and figures/, by default in the run's folder, and give the PDF's path.
-
-        Without typst installed there are only the figures, and no path.
-        """
-        from jaxmlp.report.document import write_report
-
-        if (place := folder or self.folder) is None:
-            raise InputError("This result has no run folder, so name one: write_report('report').")
-        return write_report(self, Path(place))
-
-    def __repr__(self) -> str:
-        from jaxmlp.report.terminal import as_text
-
-        return as_text(self)
-
-    def _repr_html_(self) -> str:
-        from jaxmlp.report.terminal import as_html
-
-        return as_html(self)
-
-
-def write_results(result: SearchResult, folder: Path) -> None:
+def write_results(result: Results, folder: Path) -> None:
     """results.json comes last: it is what marks a run as finished."""
     rows, table = result.rows(), io.StringIO()
     writer = csv.DictWriter(table, rows[0], lineterminator="\n")
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows({k: protect(v) if isinstance(v, str) else v for k, v in r.items()} for r in rows)
     write_atomically(folder / GRID, table.getvalue().encode())
     record = {
         "format": FORMAT,
         "data": result.data,
         "metric": result.metric,
+        "higher_is_better": result.higher_is_better,
         "best": result.best,
+        "blend": result.blend,
         "test": result.test and asdict(result.test),
         "baselines": result.baselines,
         "run": result.run,
-        "configurations": [vars(t) | {"config": vars(t.config)} for t in result.configurations],
+        "configurations": [vars(t) | {"config": t.config.to_dict()} for t in result.configurations],
     }
     write_json(folder / RESULTS, record)
 
 
-def read_results(folder: Path) -> SearchResult:
+def read_results(folder: Path) -> Results:
     """A finished run's result, without its model."""
     path = folder / RESULTS
     if not path.is_file():
         raise InputError(f"{folder} holds no finished run: it has no {RESULTS}.")
     try:
         record = json.loads(path.read_bytes())
-        require_format(path, record.pop("format"), FORMAT)
+        require_format(path, record["format"], FORMAT)
+        if record.pop("format") == 1:
+            record = _from_format_1(record)
         trials: list[dict[str, Any]] = [
             _with_tuples(t) | {"config": Config(**t["config"])} for t in record["configurations"]
         ]
         record["configurations"] = [Trial(**trial) for trial in trials]
         record["test"] = record["test"] and Evaluation(**_with_tuples(record["test"]))
-        return SearchResult(**record, folder=folder)
+        return Results(**record, folder=folder)
     except InputError:
         raise
     except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"{path} is damaged, or not a search's results: {error}.") from error
+
+
+def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
+    run = {"portfolio": False, "refit": True, "time_limit": None, "untried": 0, "earlier_looks": 0}
+    for trial in record["configurations"]:
+        if trial["stopped"]:
+            trial["stopped"]["folds"] = record["data"]["folds"]
+    direction = METRICS[record["metric"]].higher_is_better
+    return record | {"higher_is_better": direction, "run": run | record["run"]}
+
+
+def _not_kept(*arrays: Any) -> float:
+    raise InputError("Results do not keep a metric's code. Pass the function again.")
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,165 @@
+"""`jaxmlp.run`: all of `jaxmlp search`. Search, test once, and keep it in a folder."""
+
+import math
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from jaxmlp.api.result import SearchResult
+from jaxmlp.config import Config, whole_number
+from jaxmlp.data import Splits, read
+from jaxmlp.files import user_path
+from jaxmlp.models.baselines import predict_baselines
+from jaxmlp.models.storage import FILE_NAME
+from jaxmlp.progress import announce
+from jaxmlp.selection.assessment import assess
+from jaxmlp.selection.folder import PACKS, claimed, digest
+from jaxmlp.selection.results import REPORT, RESULTS, Results, read_results, write_results
+from jaxmlp.selection.reuse import Inheritance, bequeath, inherit
+from jaxmlp.selection.search import folds_of, run_search
+from jaxmlp.selection.spec import GridLike, Options, SearchSpec, resolve
+from jaxmlp.training.folds import Folds
+from jaxmlp.training.hardware import why_on_cpu
+from jaxmlp.training.program import code_digest
+from jaxmlp.training.store import Store
+from jaxmlp.training.trainer import Trainer, open_trainer
+
+# What a time limit leaves for choosing and testing, and for the report.
+TESTING_SHARE, TESTING_SECONDS, REPORT_SECONDS = 0.03, 0.5, 1.0
+
+
+def run(
+    data: Any = None,
+    grid: GridLike = None,
+    *,
+    out: str | PathLike[str] | None = None,
+    reuse: str | PathLike[str] | None = None,
+    metric: Any = None,
+    positive: Any = None,
+    seeds: int | None = None,
+    seed: int = 0,
+    race: bool = False,
+    trials: int | None = None,
+    time_limit: float | None = None,
+    blend: bool | None = None,
+    network: Any = None,
+    scheduler: Any = None,
+    report: bool = True,
+    progress: bool = True,
+    command: str | None = None,
+) -> SearchResult:
+    """Search, test, and write a run folder. Calling it again resumes, or just reloads.
+
+    Args:
+        data: What `read` returned, or anything it takes; by default MNIST.
+        out: The run folder; by default `runs/NAME-HASH`, after the data and the settings.
+        reuse: An earlier run on the same data, whose networks need not be trained again.
+        report: Whether to write report.pdf and figures/.
+        command: How to repeat this run, for the record.
+
+    The other arguments are as in `search`.
+    """
+    started, seed = time.monotonic(), whole_number("seed", seed, least=0)
+    splits = data if isinstance(data, Splits) else read(data, seed=seed)
+    options = Options(
+        grid, None, metric, positive, seeds, seed, race, trials, time_limit, blend, network
+    )
+    return run_with(splits, options, started, out, reuse, scheduler, report, progress, command)
+
+
+def run_with(
+    splits: Splits,
+    options: Options,
+    started: float,
+    out: str | PathLike[str] | None,
+    reuse: str | PathLike[str] | None,
+    scheduler: Any,
+    report: bool,
+    progress: bool,
+    command: str | None,
+) -> SearchResult:
+    """`run`, with any time limit counted from the monotonic time `started`."""
+    spec = resolve(splits.train, splits.validation, options)
+    folds = folds_of(spec)
+    identity = _identity(spec, folds, splits)
+    folder = Path("runs", f"{splits.name}-{digest(identity)[:8]}") if out is None else user_path(out)
+    inheritance = Inheritance({}, 0) if reuse is None else inherit(user_path(reuse), identity)
+    deadline = started + (1 - TESTING_SHARE) * (spec.time_limit or math.inf)
+    deadline -= TESTING_SECONDS + report * REPORT_SECONDS
+    say = announce if progress else lambda message: None
+
+    with claimed(folder, identity):
+        if _is_finished(folder):
+            say(f"{folder} holds this run, finished. Nothing is trained again.")
+            networks = list({config.network.code: 0 for config in spec.configs if config.network})
+            result = SearchResult.load(folder, networks or None)
+        else:
+            if (folder / PACKS).exists():
+                say(f"Continuing the run in {folder}.")
+            with open_trainer(scheduler, progress) as trainer:
+                trainer.store, trainer.reusable = Store(folder / PACKS), inheritance.outcomes
+                say(_opening(spec, trainer))
+                if scheduler is None and (why := why_on_cpu()):
+                    say(why)
+                results = _search_and_test(spec, folds, splits, trainer, deadline)
+            facts = {"command": command, "earlier_looks": inheritance.looks}
+            result = SearchResult.of(replace(results, run=results.run | facts, folder=folder))
+            if result.model:
+                result.model.save(folder / FILE_NAME)
+            bequeath(folder, inheritance.outcomes | trainer.known)
+            (folder / REPORT).unlink(missing_ok=True)  # it would describe an earlier training
+            write_results(result, folder)
+        shutil.rmtree(folder / PACKS, ignore_errors=True)
+        if report and not (folder / REPORT).exists():
+            result.write_report()
+    return result
+
+
+def _search_and_test(
+    spec: SearchSpec, folds: Folds, splits: Splits, trainer: Trainer, deadline: float
+) -> Results:
+    pool = ThreadPoolExecutor(1)  # the baselines use the time that the search spends compiling
+    baselines = pool.submit(predict_baselines, spec.rows, spec.splits, splits.test, spec.metric)
+    pool.shutdown(wait=False)
+    found = run_search(spec, folds, trainer, deadline)
+    return assess(found, spec, splits, baselines.result())
+
+
+def _identity(spec: SearchSpec, folds: Folds, splits: Splits) -> dict[str, Any]:
+    """All that decides the results, and nothing about where or in which order they are computed."""
+    configs = sorted(spec.configs, key=Config.order)
+    own = [config for config in configs if config.network or not isinstance(config.optimizer, str)]
+    return {
+        "data": digest([part and part.fingerprint() for part in (splits.train, splits.validation)]),
+        "test": splits.test.fingerprint(),
+        "grid": digest([{name: c.to_dict()[name] for name in c.changed()} for c in configs]),
+        "code": digest([code_digest(c, folds.dimensions) for c in own]) if own else None,
+        "metric": spec.metric.name,
+        "positive": spec.metric.positive,
+        "seeds": spec.scores_each,
+        "seed": spec.seed,
+        "race": spec.race,
+        "blend": spec.blend,
+        "time_limit": spec.time_limit,
+    }
+
+
+def _is_finished(folder: Path) -> bool:
+    if not (folder / RESULTS).exists():
+        return False
+    return (folder / FILE_NAME).exists() or read_results(folder).test is None  # if all diverged
+
+
+def _opening(spec: SearchSpec, trainer: Trainer) -> str:
+    device, precision = (trainer.executor.device[key] for key in ("device", "matmul_precision"))
+    if spec.time_limit:
+        what = f"for about {spec.time_limit:g} s"
+    elif spec.finishers:
+        what = f"a portfolio of {len(spec.configs):,} configurations"
+    else:
+        what = f"{len(spec.configs):,} × {spec.seeds:,} (configurations × seeds)"
+    return f"Training {what} on {device}, with {precision} matrix products."

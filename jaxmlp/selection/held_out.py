@@ -1,0 +1,49 @@
+"""Members' predictions for the rows that they did not train on."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from jaxmlp.config import Config
+from jaxmlp.training.conclusion import predictions_of
+from jaxmlp.training.folds import Folds
+from jaxmlp.training.members import Member, Outcomes, Replica
+
+
+class HeldOut:
+    """The healthy `configs` on the same `replicas`, over the rows that all of them kept."""
+
+    def __init__(
+        self,
+        folds: Folds,
+        outcomes: Outcomes,
+        configs: Sequence[Config],
+        replicas: Sequence[Replica],
+    ) -> None:
+        numbers = sorted({replica.fold for replica in replicas})
+        by_fold = [[replica for replica in replicas if replica.fold == n] for n in numbers]
+        self._arrays = {  # by configuration, fold and seed
+            config: [[outcomes[Member(config, r)].held_out for r in fold] for fold in by_fold]
+            for config in configs
+            if not any(outcomes[Member(config, replica)].diverged for replica in replicas)
+        }
+        self._kept = [
+            min((len(a) for own in self._arrays.values() for a in own[place]), default=0)  # type: ignore[arg-type]
+            for place in range(len(numbers))
+        ]
+        kept = zip(numbers, self._kept, strict=True)
+        self.configs = list(self._arrays)
+        self.rows = np.concatenate([folds.held_out[number][:count] for number, count in kept])
+        self.truth = folds.data.codes[self.rows]
+        self.weights = None if folds.data.weights is None else folds.data.weights[self.rows]
+
+    def predictions(self, config: Config) -> np.ndarray:
+        """(seeds, rows, classes) or (seeds, rows)."""
+        folds = zip(self._arrays[config], self._kept, strict=True)
+        parts = [np.stack([array[:count] for array in seeds]) for seeds, count in folds]  # type: ignore[index]
+        return predictions_of(np.concatenate(parts, axis=1))
+
+    def blended(self, weights: Mapping[Config, float]) -> np.ndarray:
+        """(rows, classes) or (rows,)."""
+        parts = (weight * self.predictions(config).mean(axis=0) for config, weight in weights.items())
+        return np.asarray(sum(parts)) / sum(weights.values())
