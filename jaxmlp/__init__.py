@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 from jaxmlp import forks as forks  # it must see every fork, from the start
 
 if TYPE_CHECKING:
+    from jaxmlp.api.result import SearchResult
+    from jaxmlp.api.run import run
+    from jaxmlp.api.search import search
     from jaxmlp.check.gradient import check_gradient
     from jaxmlp.config import Config, grid
     from jaxmlp.data import read
@@ -19,9 +22,6 @@ if TYPE_CHECKING:
     from jaxmlp.nets.backprop import backpropagate
     from jaxmlp.nets.losses import Loss
     from jaxmlp.nets.network import Network
-    from jaxmlp.api.run import run
-    from jaxmlp.api.result import SearchResult
-    from jaxmlp.api.search import search
     from jaxmlp.stats import confidence_interval, majority_vote_error
 
 _HOMES = {
@@ -41,8 +41,8 @@ _HOMES = {
     "stats": ["confidence_interval", "majority_vote_error"],
 }
 __all__ = [
-    "Config", "DivergedError", "Ensemble", "InputError", "Loss", "Metric", "Network", "SearchResult",
-    "backpropagate", "check_gradient", "confidence_interval", "fit", "grid", "load",
+    "Config", "DivergedError", "Ensemble", "InputError", "Loss", "Metric", "Network",
+    "SearchResult", "backpropagate", "check_gradient", "confidence_interval", "fit", "grid", "load",
     "majority_vote_error", "read", "run", "search",
 ]  # fmt: skip
 

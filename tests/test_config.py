@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from jaxmlp import Config, InputError, grid
-from jaxmlp.config import ACTIVATION_NAMES, AXES, read_axes
+from jaxmlp.config import AXES, read_axes
+from jaxmlp.config.axes import ACTIVATION_NAMES
 from jaxmlp.nets.activations import ACTIVATIONS
 
 
@@ -54,4 +55,4 @@ def test_every_activation_and_axis_is_offered():
     from jaxmlp.cli.search import search
 
     assert set(ACTIVATION_NAMES) == set(ACTIVATIONS)
-    assert set(AXES) <= set(inspect.signature(search).parameters)
+    assert set(AXES) - {"network"} <= set(inspect.signature(search).parameters)

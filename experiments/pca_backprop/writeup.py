@@ -14,7 +14,7 @@ from experiments.pca_backprop.figures import UNITS, name, squared_loss, zero_one
 from jaxmlp import confidence_interval
 from jaxmlp.report.style import save_figures, typeset
 from jaxmlp.report.words import count
-from jaxmlp.training.timetable import DECAYING_SHARE, LONGEST_WARM_UP
+from jaxmlp.training.schedule import DECAYING_SHARE, LONGEST_WARM_UP
 
 TEMPLATE = Path(__file__).with_name("writeup.typ")
 OPTIMIZERS = {"adam": "AdamW", "sgd": "gradient descent"}

@@ -65,6 +65,8 @@ def run(
     """
     started, seed = time.monotonic(), whole_number("seed", seed, least=0)
     splits = data if isinstance(data, Splits) else read(data, seed=seed)
+    if splits is not data:
+        announce("\n".join(splits.notes))
     options = Options(
         grid, None, metric, positive, seeds, seed, race, trials, time_limit, blend, network
     )
@@ -86,7 +88,9 @@ def run_with(
     spec = resolve(splits.train, splits.validation, options)
     folds = folds_of(spec)
     identity = _identity(spec, folds, splits)
-    folder = Path("runs", f"{splits.name}-{digest(identity)[:8]}") if out is None else user_path(out)
+    folder = (
+        Path("runs", f"{splits.name}-{digest(identity)[:8]}") if out is None else user_path(out)
+    )
     inheritance = Inheritance({}, 0) if reuse is None else inherit(user_path(reuse), identity)
     deadline = started + (1 - TESTING_SHARE) * (spec.time_limit or math.inf)
     deadline -= TESTING_SECONDS + report * REPORT_SECONDS

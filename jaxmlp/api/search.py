@@ -6,6 +6,7 @@ from typing import Any
 
 from jaxmlp.api.result import SearchResult
 from jaxmlp.data import Task, as_dataset
+from jaxmlp.models.fitting import tell_notes
 from jaxmlp.selection.search import folds_of, run_search
 from jaxmlp.selection.spec import GridLike, Options, resolve
 from jaxmlp.training.trainer import open_trainer
@@ -55,7 +56,12 @@ def search(
     options = Options(
         grid, None, metric, positive, seeds, seed, race, trials, time_limit, blend, network, scale
     )
-    spec = resolve(as_dataset(data, task=task), validation, options)
+    train = as_dataset(data, task=task)
+    tell_notes(data, train)
+    held = None if validation is None else as_dataset(validation, like=train)
+    if held is not None:
+        tell_notes(validation, held)
+    spec = resolve(train, held, options)
     deadline = started + TRAINING_SHARE * (spec.time_limit or math.inf)
     with open_trainer(scheduler, progress) as trainer:
         return SearchResult.of(run_search(spec, folds_of(spec), trainer, deadline).results)

@@ -23,14 +23,15 @@ def report(
     ] = False,
 ) -> None:
     """Write a run's report.pdf and figures/ again, without training."""
-    from jaxmlp.selection.result import REPORT, RESULTS, read_results
+    from jaxmlp.report.document import write_report
+    from jaxmlp.selection.results import REPORT, RESULTS, read_results
 
     run, folder = user_path(run), user_path(out or run)
     result = read_results(run)
     if not force and (folder / REPORT).exists():
         _refuse_replacing(folder / REPORT, run)
     try:
-        pdf = result.write_report(folder)
+        pdf = write_report(result, folder)
     except InputError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError) as error:

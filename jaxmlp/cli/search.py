@@ -48,15 +48,20 @@ def search(
         Literal["classification", "regression"] | None, Option(help="By default inferred.")
     ] = None,
     metric: Annotated[
-        str | None, _text("NAME", "accuracy, balanced_accuracy, log_loss, roc_auc, average_precision, f1; rmse, mae, r2.")
+        str | None,
+        _text(
+            "NAME",
+            "accuracy, balanced_accuracy, log_loss, roc_auc, average_precision, f1; rmse, mae, r2.",
+        ),
     ] = None,
     positive: Annotated[
-        str | None, _text("LABEL", "The class that f1 and its like are about. By default the rarer.")
+        str | None,
+        _text("LABEL", "The class that f1 and its like are about. By default the rarer."),
     ] = None,
     validation: Annotated[Path | None, _text("FILE", "By default split from DATA.")] = None,
     test: Annotated[Path | None, _text("FILE", "By default split from DATA.")] = None,
     group: Annotated[
-        str | None, _text("COLUMN", "Keep each group on one side of every split.")
+        str | None, _text("COLUMN|none", "Keep each group on one side of every split.")
     ] = None,
     time: Annotated[str | None, _text("COLUMN|none", "Test on the latest rows.")] = None,
     missing: Annotated[list[str] | None, _text("MARKER", "Also means missing. Repeatable.")] = None,
@@ -65,6 +70,10 @@ def search(
     ] = None,
     drop: Annotated[list[str] | None, _text("COLUMN", "Leave it out. Repeatable.")] = None,
     encoding: Annotated[str, Option(metavar="NAME", help="Of a text file.")] = "utf-8",
+    separator: Annotated[
+        str | None, _text("CHARACTER", "Between cells. By default inferred.")
+    ] = None,
+    sheet: Annotated[str | None, _text("NAME", "Of a workbook.")] = None,
     decimal: Annotated[str | None, _text(".|,", "For numbers that read either way.")] = None,
     dates: Annotated[str | None, _text("dmy|mdy", "For dates that read either way.")] = None,
     header: Annotated[
@@ -78,14 +87,16 @@ def search(
     ] = None,
     time_limit: Annotated[float | None, _text("SECONDS", "Plan for this much time.")] = None,
     blend: Annotated[
-        bool | None, Option(help="Save a blend of configurations. By default on a table with no grid.")
+        bool | None,
+        Option(help="Save a blend of configurations. By default on a table with no grid."),
     ] = None,
     reuse: Annotated[Path | None, _text("RUN", "Take over the networks that RUN trained.")] = None,
     race: Annotated[
         bool, Option("--race", help="Stop configurations that are clearly behind.")
     ] = False,
     seeds: Annotated[
-        int | None, Option(metavar="N", min=1, help="Networks per configuration: 10 in a grid, or else 5.")
+        int | None,
+        Option(metavar="N", min=1, help="Networks per configuration: 10 in a grid, or else 5."),
     ] = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="What seeds and splits derive from.")] = 0,
     interval: Annotated[
@@ -125,6 +136,8 @@ def search(
             keep=keep or (),
             drop=drop or (),
             encoding=encoding,
+            separator=separator,
+            sheet=sheet,
             decimal=decimal,
             dates=dates,
             header=header,

@@ -106,7 +106,8 @@ class Config:
     optimizer: Any = axis(
         "adam", _optimizer, Role.STATIC, "adam,muon", "AdamW or Muon; also sgd, with momentum")
     momentum: float = axis(
-        0.9, parsing.fraction, Role.TRACED, "0,0.9", "also Adam's first decay rate", NAMED)
+        0.9, parsing.fraction, Role.TRACED,
+        "0,0.9", "SGD's and Muon's, or Adam's first decay rate", NAMED)
     schedule: str = axis(
         "linear", among("linear", "cosine", "constant"), Role.FEED,
         "linear,cosine", "of the rate; also constant", TAKES_RATE)
@@ -140,11 +141,13 @@ class Config:
         "none", among("none", "periodic"), Role.STATIC,
         "none,periodic", "of each numeric feature", BUILT_IN)
     embedding_size: int = axis(
-        8, parsing.count, Role.STATIC, "4,8", "waves for each numeric feature", EMBEDS)
+        4, parsing.count, Role.STATIC, "4,8", "waves for each numeric feature", EMBEDS)
     embedding_scale: float = axis(
         0.3, parsing.positive, Role.INITIAL, "0.1,1", "the first frequencies' deviation", EMBEDS)
     input_scale: bool = axis(
         False, parsing.boolean, Role.STATIC, "false,true", "learn a scale for each input", BUILT_IN)
+    input_sparsity: float = axis(
+        0.0, parsing.non_negative, Role.OPTIONAL, "0,0.2", "pulls those scales to 0", SCALES)
     network: Any = axis(
         None, _network, Role.STATIC, "", "a Flax module or a Network, in place of the MLP")
     # fmt: on

@@ -5,7 +5,6 @@ from jaxmlp.metrics.metric import (
     Metric,
     MetricFunction,
     find_metric,
-    interpret,
     metrics_like,
     rarer_class,
 )
@@ -15,7 +14,6 @@ __all__ = [
     "Metric",
     "MetricFunction",
     "find_metric",
-    "interpret",
     "metrics_like",
     "rarer_class",
 ]

@@ -185,11 +185,3 @@ def _from_function(function: MetricFunction, task: str, classes: int) -> Metric:
             f"better: metric=jaxmlp.Metric({name!r}, function, {task!r}, higher_is_better=True)."
         )
     return replace(metric, higher_is_better=bool(lead > 0))
-
-
-def interpret(scores: np.ndarray, encoding: Any) -> np.ndarray:
-    """Scores (..., rows, outputs) as probabilities, or as numbers in the user's units."""
-    if encoding.classes is None:
-        return encoding.restore(scores[..., 0])
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True), dtype=float)
-    return odds / odds.sum(axis=-1, keepdims=True)

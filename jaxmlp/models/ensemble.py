@@ -11,7 +11,7 @@ import numpy as np
 
 from jaxmlp.config import Config
 from jaxmlp.data import Encoding, as_dataset, read_rows
-from jaxmlp.data.matrix import as_typed
+from jaxmlp.data.schema.conform import as_typed
 from jaxmlp.errors import InputError
 from jaxmlp.files import user_path
 from jaxmlp.metrics import find_metric

@@ -9,13 +9,14 @@ import jax
 import numpy as np
 
 from jaxmlp.config import Config, whole_number
-from jaxmlp.data import Task, as_dataset
+from jaxmlp.data import Dataset, Task, as_dataset
 from jaxmlp.errors import DivergedError, InputError
 from jaxmlp.models.ensemble import Ensemble, History
 from jaxmlp.models.part import Part
 from jaxmlp.models.sizing import require_effective, require_suitable, suited
 from jaxmlp.nets.architecture import architecture_of
 from jaxmlp.nets.parameters import stacked
+from jaxmlp.progress import announce
 from jaxmlp.training.folds import Folds, Variant
 from jaxmlp.training.members import Outcomes, Replica
 from jaxmlp.training.packing import Request
@@ -75,8 +76,17 @@ def fit(
         raise InputError("The monitor name 'stopping' is taken by early stopping's rows.")
     rows = as_dataset(data, task=task)
     monitored = {name: as_dataset(other, like=rows) for name, other in (monitor or {}).items()}
+    tell_notes(data, rows)
+    for name, other in monitored.items():
+        tell_notes((monitor or {})[name], other)
     folds = Folds(rows, scale=scale, monitored=monitored)
     return fit_folds(folds, config, seeds, seed, evaluate_every, scheduler, progress)
+
+
+def tell_notes(given: Any, rows: Dataset) -> None:
+    """Say how the rows were read and what the audit found, unless `read` has them already."""
+    if not isinstance(given, Dataset) and rows.notes:
+        announce("\n".join(rows.notes))
 
 
 def fit_folds(
@@ -124,4 +134,6 @@ def assemble(folds: Folds, outcomes: Outcomes, weights: Mapping[Config, float]) 
     loss = {n: np.array([o.curves.loss[:, i] for o in heaviest]) for i, n in enumerate(watched)}
     error = {n: np.array([o.curves.error[:, i] for o in heaviest]) for i, n in enumerate(watched)}
     diverged = len(members) - sum(map(len, healthy.values()))
-    return Ensemble(tuple(parts), diverged=diverged, history=History(heaviest[0].epochs, loss, error))
+    return Ensemble(
+        tuple(parts), diverged=diverged, history=History(heaviest[0].epochs, loss, error)
+    )

@@ -27,7 +27,9 @@ def tabulate(prediction: Prediction, rows: Any, encoding: Encoding, source: Any)
         names = (f"probability_{label}" for label in encoding.classes or ())
         columns |= dict(zip(names, probabilities.T, strict=True))
     same_rows = isinstance(source, pd.DataFrame) and len(source) == len(values)
-    table = pd.DataFrame(columns | {"disagreement": disagreement}, source.index if same_rows else None)
+    table = pd.DataFrame(
+        columns | {"disagreement": disagreement}, source.index if same_rows else None
+    )
     if rows.notes:
         table.attrs["notes"] = list(rows.notes)
     if rows.labelled:

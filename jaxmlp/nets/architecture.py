@@ -69,6 +69,9 @@ class Architecture(ABC):
 
         return jax.grad(total, has_aux=True)(variables["params"])
 
+    def after_step(self, params: Params, hyper: Hyperparameters, rate: Array) -> Params:
+        return params
+
     @cached_property
     def shapes(self) -> Variables:
         """The variables' shapes and types."""
@@ -130,6 +133,9 @@ class BuiltIn(Architecture):
     ) -> tuple[Any, Variables]:
         activations = [hyper.activation] * len(self.config.hidden)
         return self.module.apply(variables, x, activations, hyper, key), {}
+
+    def after_step(self, params: Params, hyper: Hyperparameters, rate: Array) -> Params:
+        return self.module.after_step(params, hyper, rate)
 
     def hidden_matrices(self) -> Params:
         params = self.shapes["params"]
@@ -239,7 +245,7 @@ class UserModule(Architecture):
 
 
 def architecture_of(config: Config, dimensions: Dimensions) -> Architecture:
-    if config.embedding == "none":  # then it does not matter, and more data shares a program
+    if config.embedding == "none" and not config.input_scale:  # more data then shares a program
         dimensions = dimensions._replace(numeric=0)
     return _architecture(without(config, _NOT_OF_SHAPE), dimensions)
 

@@ -1,12 +1,14 @@
 """What the built-in network can do to its inputs: embed the numbers, and learn their scales."""
 
+from functools import partial
+
 import jax.numpy as jnp
 import numpy as np
 from flax import linen
 from jax import Array
 
 from jaxmlp.config import Config
-from jaxmlp.nets.parameters import Shape, declare, zeros
+from jaxmlp.nets.parameters import Params, Shape, declare
 
 SCALE_SPEED = 4  # under Adam, the scales learn at this many times the rate
 
@@ -29,9 +31,18 @@ class PeriodicEmbedding(linen.Module):
 class InputScale(linen.Module):
     """A learned factor for each input, folded into the first layer's weights."""
 
+    flags: range  # the inputs that are 0 or 1, and so start with more weight
+
     @linen.compact
     def __call__(self, weight: Array) -> Array:
-        return weight * (1 + SCALE_SPEED * declare(self, "change", weight.shape[1:], zeros))[None]
+        scale = declare(self, "scale", weight.shape[1:], partial(_scales, self.flags))
+        return weight * (SCALE_SPEED * scale)[None]
+
+    @staticmethod
+    def shrunk(params: Params, amount: Array) -> Params:
+        """An L1 penalty's step, which sets the scales of useless inputs to exactly 0."""
+        scale = params["scale"]
+        return {"scale": jnp.sign(scale) * jnp.maximum(jnp.abs(scale) - amount, 0)}
 
 
 def wave(turns: Array) -> Array:
@@ -42,6 +53,12 @@ def wave(turns: Array) -> Array:
 
 def _frequencies(rng: np.random.Generator, shape: Shape, config: Config) -> np.ndarray:
     return config.embedding_scale * rng.standard_normal(shape, np.float32)
+
+
+def _scales(flags: range, rng: np.random.Generator, shape: Shape, config: Config) -> np.ndarray:
+    scales = np.ones(shape, np.float32)
+    scales[flags] = 2
+    return scales / SCALE_SPEED
 
 
 def _phases(rng: np.random.Generator, shape: Shape, config: Config) -> np.ndarray:

@@ -32,7 +32,9 @@ class MLP(linen.Module):
         key: Array | None = None,
     ) -> Array:
         """Outputs (outputs, rows) of inputs (features, rows). Only training has a `key`."""
-        config = self.config
+        config, scale = self.config, None
+        if config.input_scale:
+            scale = InputScale(range(self.numeric, len(x)), name="input_scale")
         if config.embedding == "periodic" and self.numeric:
             embed = PeriodicEmbedding(config.embedding_size, name="embedding")
             x = jnp.concatenate([x, embed(x[: self.numeric])])
@@ -40,7 +42,7 @@ class MLP(linen.Module):
             live = None
             if hyper and hyper.widths is not None:
                 live = (jnp.arange(width) < hyper.widths[layer]).astype(x.dtype)[:, None]
-            units = self._dense(layer, width, x)
+            units, scale = self._dense(layer, width, x, scale), None
             if config.normalization == "layer":
                 units = LayerNorm(name=f"norm_{layer}")(units, live)
             units = activations[layer].value(units)
@@ -48,13 +50,21 @@ class MLP(linen.Module):
                 units = Dropout()(units, hyper.dropout, noise.derive(key, layer + 1))
             x = skip(x, units) if config.residual and layer else units
             x = x if live is None else x * live
-        return self._dense(len(config.hidden), self.outputs, x)
+        return self._dense(len(config.hidden), self.outputs, x, scale)
 
     @linen.nowrap
-    def _dense(self, layer: int, width: int, x: Array) -> Array:
+    def after_step(self, params: Params, hyper: Hyperparameters, rate: Array) -> Params:
+        """What is done to the parameters beside the optimiser's update."""
+        if hyper.input_sparsity is None:
+            return params
+        scales = InputScale.shrunk(params["input_scale"], rate * hyper.input_sparsity)
+        return params | {"input_scale": scales}
+
+    @linen.nowrap
+    def _dense(self, layer: int, width: int, x: Array, scale: InputScale | None) -> Array:
         weight = declare(self, f"weight_{layer}", (width, len(x)), fan_in)
-        if layer == 0 and self.config.input_scale:
-            weight = InputScale(name="input_scale")(weight)
+        if scale:
+            weight = scale(weight)
         return weight @ x + declare(self, f"bias_{layer}", (width,), zeros)[:, None]
 
 

@@ -17,13 +17,13 @@ from jaxmlp.report.words import (
     summary,
     validation_set,
 )
-from jaxmlp.selection.result import SearchResult
+from jaxmlp.selection.results import Results
 
 MOST_MISTAKES = 5
 MOST_NOTES = 20
 
 
-def account(result: SearchResult) -> dict[str, Any]:
+def account(result: Results) -> dict[str, Any]:
     """The content of search.typ."""
     run, trials = result.run, result.configurations
     return {
@@ -32,7 +32,7 @@ def account(result: SearchResult) -> dict[str, Any]:
         f"{count(run['seeds'], 'seed')} each",
         "summary": summary(result),
         "task": result.data["task"],
-        "metric": METRICS[result.metric].label,
+        "metric": result.scoring.label,
         "seeds": run["seeds"],
         "folds": result.data["folds"],
         "axes": [_named(axis) for axis in shown_axes(result)],
@@ -58,7 +58,7 @@ def _named(axis: str) -> str:
     return axis.replace("_", " ")
 
 
-def _data(result: SearchResult) -> list[tuple[str, str]]:
+def _data(result: Results) -> list[tuple[str, str]]:
     data = result.data
     parts = {"training": "train", "validation": "validation", "test": "test"}
     rows = (f"{n:,} for {use}" for use, part in parts.items() if (n := data["rows"][part]))
@@ -77,8 +77,8 @@ def _data(result: SearchResult) -> list[tuple[str, str]]:
     return [*facts.items(), *left_out[:MOST_NOTES]]
 
 
-def _procedure(result: SearchResult) -> list[str]:
-    metric, seeds = METRICS[result.metric], result.run["seeds"]
+def _procedure(result: Results) -> list[str]:
+    metric, seeds = result.scoring, result.run["seeds"]
     steps = [
         f"Each configuration was trained from {count(seeds, 'seed')} and scored on "
         f"{validation_set(result)}. A seed sets the first weights and the order of the rows. "
@@ -106,7 +106,7 @@ def _procedure(result: SearchResult) -> list[str]:
     return steps
 
 
-def _grid(result: SearchResult) -> list[tuple[str, str]]:
+def _grid(result: Results) -> list[tuple[str, str]]:
     values = {_named(axis): list(map(spell, scores_by_value(result, axis))) for axis in AXES}
     values = {"hidden widths": values.pop("hidden")} | values
     searched = [(axis.capitalize(), listing(v)) for axis, v in values.items() if len(v) > 1]
@@ -114,9 +114,9 @@ def _grid(result: SearchResult) -> list[tuple[str, str]]:
     return searched + [("Fixed", fixed)] * bool(fixed)
 
 
-def _effects(result: SearchResult) -> list[list[str]]:
+def _effects(result: Results) -> list[list[str]]:
     """For each axis, its values with the best and the worst median; the widest gap first."""
-    metric, rows = METRICS[result.metric], []
+    metric, rows = result.scoring, []
     for axis in shown_axes(result):
         scores = scores_by_value(result, axis)
         medians = sorted(
@@ -129,10 +129,10 @@ def _effects(result: SearchResult) -> list[list[str]]:
     return [row for _, row in sorted(rows)]
 
 
-def _test(result: SearchResult) -> dict[str, Any] | None:
+def _test(result: Results) -> dict[str, Any] | None:
     if (test := result.test) is None:
         return None
-    chosen = METRICS[result.metric]
+    chosen = result.scoring
     several = len(test.scores) > 1
     own = {"One network (mean over seeds)": "mean", "Ensemble": "ensemble"}
     models = {
@@ -159,7 +159,7 @@ def _test(result: SearchResult) -> dict[str, Any] | None:
     }
 
 
-def _mistakes(result: SearchResult) -> list[list[str]]:
+def _mistakes(result: Results) -> list[list[str]]:
     if result.test is None or "confusion" not in result.test.detail:
         return []
     confusion = result.test.detail["confusion"]
@@ -172,14 +172,14 @@ def _mistakes(result: SearchResult) -> list[list[str]]:
     ]
 
 
-def _ranking(result: SearchResult) -> list[list[str]]:
+def _ranking(result: Results) -> list[list[str]]:
     """The terminal's table with both intervals, or with neither if there are none."""
     both = zip(ranking_table(result), ranking_table(result, "normal"), strict=True)
     intervals = any(trial.interval for trial in result.configurations)
     return [[*t[:-2], *[t[-2], normal[-2]] * intervals, t[-1]] for t, normal in both]
 
 
-def _record(result: SearchResult) -> list[tuple[str, str]]:
+def _record(result: Results) -> list[tuple[str, str]]:
     run = result.run
     settings = {"metric": result.metric} | {name: run[name] for name in ("seeds", "seed", "race")}
     return [

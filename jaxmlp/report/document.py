@@ -11,12 +11,12 @@ from jaxmlp.report.account import account
 from jaxmlp.report.grid_charts import effects_chart, ranking_chart
 from jaxmlp.report.model_charts import confusion_chart, curves_chart, scatter_chart
 from jaxmlp.report.style import Chart, save_figures, typeset
-from jaxmlp.selection.result import REPORT, SearchResult
+from jaxmlp.selection.results import REPORT, Results
 
 TEMPLATE = Path(__file__).with_name("search.typ")
 
 
-def write_report(result: SearchResult, folder: Path) -> Path | None:
+def write_report(result: Results, folder: Path) -> Path | None:
     """Write the figures, and the PDF if typst is installed. Returns the PDF's path."""
     content, files = report_parts(result, folder)
     if find_spec("typst") is None:
@@ -28,13 +28,13 @@ def write_report(result: SearchResult, folder: Path) -> Path | None:
     return folder / REPORT
 
 
-def report_parts(result: SearchResult, folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
+def report_parts(result: Results, folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
     """Save the figures, and give the content and the files that the template needs."""
     charts = {name: draw() for name, draw in chart_makers(result).items()}
     return account(result) | {"charts": list(charts)}, save_figures(charts, folder)
 
 
-def chart_makers(result: SearchResult) -> dict[str, Callable[[], Chart]]:
+def chart_makers(result: Results) -> dict[str, Callable[[], Chart]]:
     """The charts that this result has something to show in, by name."""
     makers: dict[str, Callable[[], Chart]] = {}
     finished = sum(trial.mean is not None for trial in result.configurations)

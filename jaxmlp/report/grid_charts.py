@@ -10,11 +10,11 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from jaxmlp.config import spell
-from jaxmlp.metrics import METRICS, Metric
+from jaxmlp.metrics import Metric
 from jaxmlp.report.labels import LABEL_SIZE, legible, widest
 from jaxmlp.report.style import BLUE, GREY, ORANGE, Chart, plot_style
 from jaxmlp.report.words import shown_axes, status
-from jaxmlp.selection.result import SearchResult
+from jaxmlp.selection.results import Results
 from jaxmlp.selection.trials import Trial
 
 MOST_LABELLED, TOP = 32, 20  # beyond the first, only the top few get a row of their own
@@ -28,9 +28,9 @@ MARKS = {
 
 
 @plot_style()
-def ranking_chart(result: SearchResult) -> Chart:
+def ranking_chart(result: Results) -> Chart:
     """Each configuration's mean validation score and 95% interval, best first."""
-    metric, ranked, names = METRICS[result.metric], result.ranked, shown_axes(result)
+    metric, ranked, names = result.scoring, result.ranked, shown_axes(result)
     rows = ranked if len(ranked) <= MOST_LABELLED else ranked[:TOP]
     labels = [
         " · ".join(_brief(getattr(trial.config, name), 20) for name in names) for trial in rows
@@ -64,9 +64,9 @@ def ranking_chart(result: SearchResult) -> Chart:
 
 
 @plot_style()
-def effects_chart(result: SearchResult) -> Chart:
+def effects_chart(result: Results) -> Chart:
     """For each axis, the finished configurations' scores at each of its values."""
-    metric, names = METRICS[result.metric], shown_axes(result)
+    metric, names = result.scoring, shown_axes(result)
     finished = [trial for trial in result.ranked if trial.mean is not None]
     rows = math.ceil(len(names) / 4)
     columns = math.ceil(len(names) / rows)
@@ -98,7 +98,7 @@ def effects_chart(result: SearchResult) -> Chart:
     return chart
 
 
-def scores_by_value(result: SearchResult, name: str) -> dict[Any, list[float]]:
+def scores_by_value(result: Results, name: str) -> dict[Any, list[float]]:
     """For each value of an axis, in order, the means of the finished configurations with it."""
 
     def order(trial: Trial) -> tuple[Any, ...]:

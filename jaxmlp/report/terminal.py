@@ -9,14 +9,14 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from jaxmlp.report.words import Method, count, ranking_table, summary, validation_set
-from jaxmlp.selection.result import SearchResult
+from jaxmlp.selection.results import Results
 
 MOST_ROWS = 40
 WIDEST_TEXT = 100
 STYLES = {"best": "bold green", "tied": "green", "": ""}
 
 
-def show(result: SearchResult, console: Console, method: Method = "t") -> None:
+def show(result: Results, console: Console, method: Method = "t") -> None:
     """Print the ranked table and the summary."""
     header, *rows = ranking_table(result, method)
     columns = (
@@ -39,13 +39,13 @@ def show(result: SearchResult, console: Console, method: Method = "t") -> None:
         console.line()
 
 
-def as_text(result: SearchResult) -> str:
+def as_text(result: Results) -> str:
     text = io.StringIO()
     show(result, Console(file=text, width=WIDEST_TEXT, force_jupyter=False, color_system=None))
     return "\n".join(line.rstrip() for line in text.getvalue().rstrip().splitlines())
 
 
-def as_html(result: SearchResult) -> str:
+def as_html(result: Results) -> str:
     def tagged(tag: str, texts: list[str]) -> str:
         return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
 
@@ -55,7 +55,7 @@ def as_html(result: SearchResult) -> str:
     return tagged("p", [_title(result)]) + table + tagged("p", _rest(len(rows)) + summary(result))
 
 
-def _title(result: SearchResult) -> str:
+def _title(result: Results) -> str:
     return f"Means over {count(result.run['seeds'], 'seed')}, on {validation_set(result)}"
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from jaxmlp.config import Config, spell, varying
 from jaxmlp.data.notes import count
 from jaxmlp.metrics import METRICS, Metric
-from jaxmlp.selection.result import SearchResult
+from jaxmlp.selection.results import Results
 from jaxmlp.selection.trials import Trial
 from jaxmlp.stats import Interval
 
@@ -25,7 +25,7 @@ def describe(config: Config, axes: Iterable[str]) -> str:
     return ", ".join(f"{axis.replace('_', ' ')} {spell(getattr(config, axis))}" for axis in axes)
 
 
-def shown_axes(result: SearchResult) -> list[str]:
+def shown_axes(result: Results) -> list[str]:
     """The axes that tell this search's configurations apart."""
     return varying(vars(trial.config) for trial in result.configurations) or list(MAIN_AXES)
 
@@ -38,9 +38,9 @@ def status(trial: Trial, best: Trial) -> str:
     return "best" if trial is best else "tied" if trial.tied_with_best else ""
 
 
-def ranking_table(result: SearchResult, method: Method = "t") -> Sequence[list[str]]:
+def ranking_table(result: Results, method: Method = "t") -> Sequence[list[str]]:
     """A header, then one row for each configuration, best first."""
-    metric, axes, ranked = METRICS[result.metric], shown_axes(result), result.ranked
+    metric, axes, ranked = result.scoring, shown_axes(result), result.ranked
     interval = "95% interval" if method == "t" else "±1.96 σ/√N"
     header = ["#", *(axis.replace("_", " ") for axis in axes), metric.label, interval, ""]
     return [header] + [
@@ -55,14 +55,14 @@ def ranking_table(result: SearchResult, method: Method = "t") -> Sequence[list[s
     ]
 
 
-def validation_set(result: SearchResult) -> str:
+def validation_set(result: Results) -> str:
     rows, folds = result.data["rows"], result.data["folds"]
     if folds > 1:
         return f"{folds}-fold cross-validation of {count(rows['train'], 'row')}"
     return count(rows["validation"], "validation row")
 
 
-def summary(result: SearchResult, method: Method = "t") -> list[str]:
+def summary(result: Results, method: Method = "t") -> list[str]:
     """The answer, as short paragraphs that a beginner can read."""
     if result.best is None:
         return ["Every configuration diverged, so there is no model. Try lower learning rates."]
@@ -72,8 +72,8 @@ def summary(result: SearchResult, method: Method = "t") -> list[str]:
     return [text for text in paragraphs + _test(result, method) if text]
 
 
-def _choice(result: SearchResult, best: Trial) -> str:
-    metric, trials = METRICS[result.metric], result.configurations
+def _choice(result: Results, best: Trial) -> str:
+    metric, trials = result.scoring, result.configurations
     settings = describe(best.config, dict.fromkeys([*MAIN_AXES, *shown_axes(result)]))
     opening = (
         "The one configuration" if len(trials) == 1 else f"Best of {len(trials):,} configurations"
@@ -91,7 +91,7 @@ def _choice(result: SearchResult, best: Trial) -> str:
     return f"{text} None is tied with it: on these rows, all the rest trail by more than luck."
 
 
-def _left_out(result: SearchResult) -> str:
+def _left_out(result: Results) -> str:
     trials, sentences = result.configurations, []
     if diverged := sum(trial.diverged for trial in trials):
         sentences.append(f"{count(diverged, 'configuration')} diverged and could not win.")
@@ -106,10 +106,10 @@ def _left_out(result: SearchResult) -> str:
     return " ".join(sentences)
 
 
-def _test(result: SearchResult, method: Method) -> list[str]:
+def _test(result: Results, method: Method) -> list[str]:
     if (test := result.test) is None:
         return []
-    metric, rows = METRICS[result.metric], result.data["rows"]
+    metric, rows = result.scoring, result.data["rows"]
     over_seeds = test.interval if method == "t" else test.interval_normal
     name = "95% interval" if method == "t" else "±1.96 σ/√N"
     networks = f"the mean of {len(test.scores)} new networks" if over_seeds else "one new network"
@@ -139,10 +139,10 @@ def _test(result: SearchResult, method: Method) -> list[str]:
     return [*paragraphs, _baselines(result, test.interval_with_rows)]
 
 
-def _baselines(result: SearchResult, interval: Interval | None) -> str:
+def _baselines(result: Results, interval: Interval | None) -> str:
     if not result.baselines or interval is None:
         return ""
-    metric = METRICS[result.metric]
+    metric = result.scoring
     constant, linear = (result.baselines[name][result.metric] for name in ("constant", "linear"))
     sign = 1 if metric.higher_is_better else -1
     worst, best = sorted(sign * end for end in interval)
@@ -160,6 +160,6 @@ def _baselines(result: SearchResult, interval: Interval | None) -> str:
     )
 
 
-def _is_unbalanced(result: SearchResult) -> bool:
+def _is_unbalanced(result: Results) -> bool:
     counts = np.array(result.data["class_counts"] or [1])
     return bool(counts.max() >= UNBALANCED * counts[counts > 0].min())

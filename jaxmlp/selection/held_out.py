@@ -45,5 +45,7 @@ class HeldOut:
 
     def blended(self, weights: Mapping[Config, float]) -> np.ndarray:
         """(rows, classes) or (rows,)."""
-        parts = (weight * self.predictions(config).mean(axis=0) for config, weight in weights.items())
+        parts = (
+            weight * self.predictions(config).mean(axis=0) for config, weight in weights.items()
+        )
         return np.asarray(sum(parts)) / sum(weights.values())

@@ -14,13 +14,50 @@ _MUON = _SHARED | {"hidden": (64, 64, 64), "optimizer": "muon", "activation": "s
 _ADAM = _SHARED | {"hidden": (128, 128), "epochs": 40}
 
 CHOSEN = [
-    _MUON | dict(learning_rate=0.009, muon_rate=0.013, weight_decay=0.06, input_noise=0.3, embedding_scale=0.2),
-    _MUON | dict(learning_rate=0.006, muon_rate=0.009, weight_decay=0.6, dropout=0.35, input_noise=0.3, embedding_scale=0.7, numbers="quantile"),
-    _ADAM | dict(learning_rate=0.013, beta2=0.95, weight_decay=0.02, dropout=0.1, embedding_scale=0.03),
-    _MUON | dict(muon_rate=0.05, weight_decay=0.055, embedding_scale=0.5),
-    _ADAM | dict(learning_rate=0.009, weight_decay=0.06, input_noise=0.3, embedding_scale=0.2, activation="silu"),
-    _ADAM | dict(learning_rate=0.004, weight_decay=0.25, dropout=0.2, embedding_scale=1.6, numbers="quantile"),
-]  # fmt: skip
+    _MUON
+    | {
+        "learning_rate": 0.009,
+        "muon_rate": 0.013,
+        "weight_decay": 0.06,
+        "input_noise": 0.3,
+        "embedding_scale": 0.2,
+    },
+    _MUON
+    | {
+        "learning_rate": 0.006,
+        "muon_rate": 0.009,
+        "weight_decay": 0.6,
+        "dropout": 0.35,
+        "input_noise": 0.3,
+        "embedding_scale": 0.7,
+        "numbers": "quantile",
+    },
+    _ADAM
+    | {
+        "learning_rate": 0.013,
+        "beta2": 0.95,
+        "weight_decay": 0.02,
+        "dropout": 0.1,
+        "embedding_scale": 0.03,
+    },
+    _MUON | {"muon_rate": 0.05, "weight_decay": 0.055, "embedding_scale": 0.5},
+    _ADAM
+    | {
+        "learning_rate": 0.009,
+        "weight_decay": 0.06,
+        "input_noise": 0.3,
+        "embedding_scale": 0.2,
+        "activation": "silu",
+    },
+    _ADAM
+    | {
+        "learning_rate": 0.004,
+        "weight_decay": 0.25,
+        "dropout": 0.2,
+        "embedding_scale": 1.6,
+        "numbers": "quantile",
+    },
+]
 SAMPLED = _MUON | {
     "learning_rate": "0.002..0.015",
     "muon_rate": "0.005..0.06",

@@ -70,7 +70,9 @@ class Results:
         return [
             {
                 "rank": rank,
-                **{k: v.name if isinstance(v, Custom) else v for k, v in vars(trial.config).items()},
+                **{
+                    k: v.name if isinstance(v, Custom) else v for k, v in vars(trial.config).items()
+                },
                 "hidden": spell(trial.config.hidden),
                 "parameters": trial.parameters,
                 "mean": trial.mean,
@@ -95,7 +97,9 @@ def write_results(result: Results, folder: Path) -> None:
     rows, table = result.rows(), io.StringIO()
     writer = csv.DictWriter(table, rows[0], lineterminator="\n")
     writer.writeheader()
-    writer.writerows({k: protect(v) if isinstance(v, str) else v for k, v in r.items()} for r in rows)
+    writer.writerows(
+        {k: protect(v) if isinstance(v, str) else v for k, v in r.items()} for r in rows
+    )
     write_atomically(folder / GRID, table.getvalue().encode())
     record = {
         "format": FORMAT,

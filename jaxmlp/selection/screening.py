@@ -73,7 +73,9 @@ def _promising(exploration: Exploration) -> list[Config]:
         predictions = held_out.predictions(config)[0]
         return float(metric.smooth.score(predictions, held_out.truth, held_out.weights))
 
-    return list(dict.fromkeys([*blend_weights(held_out, metric), *sorted(held_out.configs, key=loss)]))
+    return list(
+        dict.fromkeys([*blend_weights(held_out, metric), *sorted(held_out.configs, key=loss)])
+    )
 
 
 def _within(

@@ -39,7 +39,9 @@ class Found(NamedTuple):
 
 def folds_of(spec: SearchSpec) -> Folds:
     stops_early = any(config.patience for config in spec.configs)
-    return Folds(spec.rows, spec.splits, spec.metric, spec.scale, spec.seed if stops_early else None)
+    return Folds(
+        spec.rows, spec.splits, spec.metric, spec.scale, spec.seed if stops_early else None
+    )
 
 
 def run_search(
@@ -93,10 +95,7 @@ def run_search(
 
 def _trials(exploration: Exploration, held_out: HeldOut) -> list[Trial]:
     spec, outcomes, finished = exploration.spec, exploration.outcomes, set(exploration.finished())
-    predictions = (held_out.predictions(config) for config in held_out.configs)
-    clusters = spec.rows.clusters(held_out.rows) if held_out.configs else None
-    marks = tied_with_best(predictions, held_out.truth, held_out.weights, clusters, spec.metric)
-    tied = {config for config, mark in zip(held_out.configs, marks, strict=True) if mark}
+    tied = _tied(held_out, spec)
 
     def trial(config: Config) -> Trial:
         parameters = architecture_of(config, exploration.folds.dimensions).parameters
@@ -109,6 +108,15 @@ def _trials(exploration: Exploration, held_out: HeldOut) -> list[Trial]:
         return as_stopped(whole, float(own[0].epochs[-1]), folds, spec.scores_each)
 
     return [trial(c) for c in spec.configs if c in finished or c in exploration.stopped]
+
+
+def _tied(held_out: HeldOut, spec: SearchSpec) -> set[Config]:
+    if not held_out.configs:
+        return set()
+    predictions = (held_out.predictions(config) for config in held_out.configs)
+    clusters = spec.rows.clusters(held_out.rows)
+    marks = tied_with_best(predictions, held_out.truth, held_out.weights, clusters, spec.metric)
+    return {config for config, mark in zip(held_out.configs, marks, strict=True) if mark}
 
 
 def _models(
@@ -129,7 +137,9 @@ def _models(
         first = wanted if math.isinf(deadline) else {winner: fresh}
         outcomes = exploration.trainer.train("Refitting", folds, first, request, wanted)
         if rest := {config: fresh for config in wanted if config not in first}:
-            outcomes |= exploration.trainer.train("Refitting", folds, rest, request, wanted, deadline)
+            outcomes |= exploration.trainer.train(
+                "Refitting", folds, rest, request, wanted, deadline
+            )
             refitted = {member.config for member in outcomes}
             weights = {c: w for c, w in weights.items() if c in refitted} or {winner: 1.0}
 

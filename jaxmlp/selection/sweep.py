@@ -33,7 +33,9 @@ def _affordable(exploration: Exploration, waiting: list[Config]) -> list[Config]
     shapes = {config.hidden for config in exploration.finished()}
     stage, spent = [], 0.0
     for config in waiting:
-        cost = exploration.seconds(config, members) + COMPILE_SECONDS * (config.hidden not in shapes)
+        cost = exploration.seconds(config, members) + COMPILE_SECONDS * (
+            config.hidden not in shapes
+        )
         longer_refit = max(refit, exploration.refit_seconds(config))
         if spent + cost + longer_refit <= left:
             stage.append(config)

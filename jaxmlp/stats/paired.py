@@ -1,6 +1,6 @@
 """Whether one model leads another on the same rows by more than luck."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +56,7 @@ def difference(first: Estimate, second: Estimate) -> Difference:
 
 
 def tied_with_best(
-    predictions: Sequence[np.ndarray],
+    predictions: Iterable[np.ndarray],
     truth: np.ndarray,
     weights: np.ndarray | None,
     clusters: np.ndarray | None,

@@ -12,9 +12,8 @@ from jaxmlp.nets.architecture import Architecture
 from jaxmlp.nets.hyperparameters import Hyperparameters
 from jaxmlp.nets.parameters import Params
 
-MUON_MOMENTUM = 0.95
 NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
-ROUNDS = 3
+ADAM_MOMENTUM = 0.9  # beside Muon, which takes the axis
 
 
 def optimizer_for(
@@ -27,11 +26,12 @@ def optimizer_for(
     decay = optax.add_decayed_weights(hyper.weight_decay, mask=_matrices)
     if kind == "sgd":  # its decay is an L2 penalty, and Adam's is decoupled
         return optax.chain(decay, optax.trace(hyper.momentum), optax.scale(-rate))
-    adam = optax.chain(optax.scale_by_adam(hyper.momentum, hyper.beta2), decay, optax.scale(-rate))
+    beta1 = hyper.momentum if kind == "adam" else ADAM_MOMENTUM
+    adam = optax.chain(optax.scale_by_adam(beta1, hyper.beta2), decay, optax.scale(-rate))
     if kind == "adam":
         return adam
     muon = optax.chain(
-        optax.trace(MUON_MOMENTUM, nesterov=True),
+        optax.trace(hyper.momentum, nesterov=True),
         _orthogonalised(hyper.muon_gains),
         decay,
         optax.scale(-hyper.muon_rate * factor),
@@ -50,25 +50,24 @@ def muon_gains(architecture: Architecture) -> Params:
 
 
 def orthogonalise(matrix: Array) -> Array:
-    """The matrix with its singular values pushed towards 1, by Newton-Schulz rounds.
+    """The matrix with its singular values pushed towards 1, by two Newton-Schulz rounds.
 
-    Optax's takes five rounds on the whole matrix. These start from a tighter norm, so three do,
-    and a wide matrix's run on its small Gram matrix.
+    Optax takes five, each on the whole matrix. These start from a tighter norm, which lets two
+    train as well, and they run on the smaller Gram matrix.
     """
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalise(matrix.T).T
     a, b, c = NEWTON_SCHULZ
+
+    def round_on(gram: Array) -> Array:
+        return a * jnp.eye(len(gram), dtype=gram.dtype) + b * gram + c * (gram @ gram)
+
     matrix = matrix * jax.lax.rsqrt(jnp.square(matrix).sum() + 1e-30)
-    gram, identity = matrix @ matrix.T, jnp.eye(len(matrix), dtype=matrix.dtype)
-    bound = jax.lax.rsqrt(jnp.square(gram).sum() + 1e-30)
-    gram, wide = gram * bound, matrix.shape[1] > 1.5 * len(matrix)
-    step = a * identity + b * gram + c * (gram @ gram)
-    result = step * bound**0.5 if wide else (step * bound**0.5) @ matrix
-    for _ in range(ROUNDS - 1):
-        gram = step @ gram @ step if wide else result @ result.T
-        step = a * identity + b * gram + c * (gram @ gram)
-        result = step @ result
-    return result @ matrix if wide else result
+    gram = matrix @ matrix.T
+    shrink = jax.lax.rsqrt(jnp.square(gram).sum() + 1e-30)  # its largest eigenvalue is now under 1
+    first = round_on(shrink * gram)
+    second = round_on(first @ (shrink * gram) @ first)
+    return (jnp.sqrt(shrink) * (second @ first)) @ matrix
 
 
 def _orthogonalised(gains: Params) -> optax.GradientTransformation:

@@ -9,7 +9,6 @@ from jaxmlp.config import Config
 from jaxmlp.nets.inference import BLOCK
 from jaxmlp.training.folds import Variant
 from jaxmlp.training.members import Member, Replica, Snapshot
-from jaxmlp.training.optimizers import ROUNDS
 from jaxmlp.training.program import Program
 from jaxmlp.training.schedule import Schedule
 
@@ -77,7 +76,7 @@ def step_work(program: Program, batch: int) -> int:
         work -= 2 * batch * architecture.sizes[0] * architecture.sizes[1]
     if program.optimizer == "muon":
         shapes = jax.tree.leaves(architecture.hidden_matrices(), lambda n: isinstance(n, tuple))
-        work += sum(min(s) ** 2 * (4 * max(s) + 6 * ROUNDS * min(s)) for s in shapes if s)
+        work += sum(min(s) ** 2 * (4 * max(s) + 10 * min(s)) for s in shapes if s)
     return work
 
 

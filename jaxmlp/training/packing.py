@@ -18,7 +18,7 @@ from jaxmlp.training.schedule import Schedule
 
 CPU_CACHE = 14 * 2**20  # bytes; on a CPU, a pack that outgrows its cache gains nothing more
 CPU_CHUNK_WORK, GPU_CHUNK_WORK = 5e10, 2e13  # operations between two looks at Ctrl-C
-MOST_CHUNK_STEPS = {"cpu": 512, "gpu": 4096}
+MOST_CHUNK_STEPS, MOST_GPU_CHUNK_STEPS = 512, 4096
 MOST_CHUNK_INDICES = 2**22
 
 
@@ -131,7 +131,7 @@ def _cut(whole: Pack, block: Block, capacity: Capacity, request: Request) -> Ite
     chunk_steps = min(
         (CPU_CHUNK_WORK if on_cpu else GPU_CHUNK_WORK) / _part(whole, block).step_work,
         MOST_CHUNK_INDICES / (block.replicas * whole.batch),
-        MOST_CHUNK_STEPS["cpu" if on_cpu else "gpu"],
+        MOST_CHUNK_STEPS if on_cpu else MOST_GPU_CHUNK_STEPS,
     )
     whole = replace(
         whole,

@@ -100,6 +100,7 @@ class Program:
         optimizer = optimizer_for(self.optimizer, self.architecture, hyper, factor)
         updates, opt_state = optimizer.update(gradient, opt_state, variables["params"])
         params = optax.apply_updates(variables["params"], updates)
+        params = self.architecture.after_step(params, hyper, hyper.learning_rate * factor)
         return Learner(variables | updated | {"params": params}, opt_state)
 
     def sums(self, variables: Variables, arrays: dict[str, Any], rows: EncodedRows) -> Sums:

@@ -47,7 +47,9 @@ class Keys:
         config, replica = member
         if config not in self._by_config:
             code = code_digest(config, self.folds.dimensions)
-            self._by_config[config] = _digest([LAYOUT[0], self.folds.digest, config.to_dict(), code])
+            self._by_config[config] = _digest(
+                [LAYOUT[0], self.folds.digest, config.to_dict(), code]
+            )
         return "/".join([self._by_config[config], *map(str, map(int, replica))])
 
 

@@ -130,7 +130,9 @@ class Trainer:
         shapes = ((p.program.architecture.sizes, len(p.replicas), len(p.configs)) for p in packs)
         names = "sizes", "replicas", "configurations"
         for shape, count in Counter(shapes).items():
-            self.plans.append({"stage": title, **dict(zip(names, shape, strict=True)), "packs": count})
+            self.plans.append(
+                {"stage": title, **dict(zip(names, shape, strict=True)), "packs": count}
+            )
 
 
 @contextmanager

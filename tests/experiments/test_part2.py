@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from experiments import part2_classification, part2_regression
 from experiments.part2.figure import loss_history
 from experiments.part2.network import cross_entropy, initialise, sigmoid, squared_error
-from jaxmlp.training.replicas import WEIGHTS, Replica
+from jaxmlp.training.members import WEIGHTS, Replica
 
 CLASSIFICATION = replace(part2_classification.EXPERIMENT, steps=70, learning_rate=0.05)
 REGRESSION = replace(part2_regression.EXPERIMENT, steps=70, learning_rate=0.005)

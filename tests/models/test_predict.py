@@ -38,7 +38,8 @@ def predict(saved, monkeypatch, capsys):
 
 def relabelled(labels):
     model = jaxmlp.load("run")
-    replace(model, encoding=replace(model.encoding, classes=labels)).save("other.safetensors")
+    part = replace(model.parts[0], encoding=replace(model.encoding, classes=labels))
+    replace(model, parts=(part,)).save("other.safetensors")
     return [labels[i] for i in model.predict_proba(pd.read_csv("plants.csv")).argmax(axis=1)]
 
 

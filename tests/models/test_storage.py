@@ -8,7 +8,7 @@ import safetensors.numpy
 
 import jaxmlp
 from jaxmlp import InputError
-from jaxmlp.selection.result import read_results, write_results
+from jaxmlp.selection.results import write_results
 
 MODEL = Path("height.safetensors")
 
@@ -19,13 +19,22 @@ def test_format_1_models_predict_what_they_did_when_saved(saved, model, expected
     pd.testing.assert_frame_equal(table, pd.read_csv(expected), rtol=1e-4, atol=1e-5)
 
 
+def holds(new, old):
+    """Whether `new` has all that `old` has."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
 def test_a_format_1_run_folder_is_read_and_written_without_loss(saved):
-    result = read_results(saved / "run")
+    result = jaxmlp.SearchResult.load(saved / "run")
     assert result.best_config == jaxmlp.load("run").config
     assert f"{result.test.ensemble:.2%}" in repr(result)
     write_results(result, saved / "again")
     old, new = (json.loads(Path(f, "results.json").read_text()) for f in ("run", "again"))
-    assert all(new[key] == old[key] for key in old.keys() - {"format"})
+    assert holds(new, old | {"format": 2})
     old, new = (pd.read_csv(Path(folder, "grid.csv")) for folder in ("run", "again"))
     pd.testing.assert_frame_equal(new[old.columns], old)
 
@@ -52,8 +61,8 @@ def rewrite(change):
 def test_a_newer_format_is_refused_by_number(saved):
     rewrite(lambda description, weights: None)
     assert len(jaxmlp.load(MODEL)) == 2
-    rewrite(lambda description, weights: description.update(format=2, config="unknowable"))
-    with pytest.raises(InputError, match=r"has format 2.*Upgrade"):
+    rewrite(lambda description, weights: description.update(format=3, config="unknowable"))
+    with pytest.raises(InputError, match=r"has format 3.*Upgrade"):
         jaxmlp.load(MODEL)
 
 

@@ -7,7 +7,7 @@ import pytest
 import jaxmlp
 from jaxmlp.cli.report import report
 from jaxmlp.report.account import account
-from jaxmlp.selection.result import write_results
+from jaxmlp.selection.results import write_results
 
 
 def test_any_result_gets_its_answer_first_and_a_row_for_each_configuration(

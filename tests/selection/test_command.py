@@ -32,7 +32,7 @@ def test_a_search_prints_and_keeps_its_results(command, blobs_file, tmp_path):
     [folder] = (tmp_path / "runs").glob("blobs-*")
     record = json.loads((folder / "results.json").read_text(), parse_constant=pytest.fail)
     assert (record["format"], record["metric"], record["data"]["classes"]) == (
-        1,
+        2,
         "accuracy",
         [0, 1, 2],
     )

@@ -9,7 +9,7 @@ import pytest
 
 from jaxmlp import InputError, Network
 from jaxmlp.nets.losses import CROSS_ENTROPY, SQUARED
-from jaxmlp.training.store import Store
+from jaxmlp.training.store import Shelf
 
 
 def test_four_devices_all_work_and_agree_with_one(
@@ -69,7 +69,7 @@ def test_a_cluster_agrees_with_this_machine_though_a_worker_dies(
     assert_same_run(result, reference, tolerance=1e-5)
 
     # Frozen, the worker holds its pack; it dies when the other worker's first result arrives.
-    submit, save = client.submit, Store.save
+    submit, save = client.submit, Shelf.save
 
     def freeze_and_submit(*arguments, **options):
         workers[0].send_signal(signal.SIGSTOP)
@@ -82,7 +82,7 @@ def test_a_cluster_agrees_with_this_machine_though_a_worker_dies(
         save(*arguments)
 
     monkeypatch.setattr(client, "submit", freeze_and_submit)
-    monkeypatch.setattr(Store, "save", kill_and_save)
+    monkeypatch.setattr(Shelf, "save", kill_and_save)
     result = run(tmp_path / "killed", scheduler=client)
     assert len(result.run["packs_run"]) == 1
     assert_same_run(result, reference, tolerance=1e-5)

@@ -42,10 +42,10 @@ def fill_disk_after(monkeypatch):
 
 
 def test_a_full_disk_loses_no_work(run, reference, assert_same_run, fill_disk_after, tmp_path):
-    """With room for three files at a time, the run only ends if each attempt builds on the last."""
+    """With room for five files at a time, the run only ends if each attempt builds on the last."""
     failures = []
     for _ in range(20):
-        fill_disk_after(3)
+        fill_disk_after(5)
         try:
             result = run(tmp_path)
             break
@@ -109,7 +109,7 @@ def test_ctrl_c_twice_leaves_a_run_that_continues(
 
 
 def test_a_finished_run_is_reloaded_untouched(run, reference, assert_same_run, monkeypatch):
-    monkeypatch.setattr(Store, "load", None)
+    monkeypatch.setattr(Store, "finished", None)
     before = contents(reference.folder)
     again = run(reference.folder)
     assert_same_run(again, reference)

@@ -10,10 +10,13 @@ import jaxmlp
 from jaxmlp import Config, DivergedError, InputError
 from jaxmlp.data import as_dataset, folds
 from jaxmlp.metrics import METRICS
-from jaxmlp.selection.grids import resolve
+from jaxmlp.models.fitting import assemble
+from jaxmlp.selection.spec import Options, resolve
 from jaxmlp.selection.trials import ranking
-from jaxmlp.training.corpus import corpus_to_rank
-from jaxmlp.training.replicas import Replica
+from jaxmlp.training.folds import Folds, Variant
+from jaxmlp.training.members import Replica
+from jaxmlp.training.packing import Request
+from jaxmlp.training.trainer import open_trainer
 
 
 def scores_by_config(result):
@@ -40,9 +43,16 @@ def test_intervals_and_choice_follow_the_scores(reference):
 
 
 def test_the_refit_has_all_rows_and_fresh_seeds(reference, blobs_file):
-    eight = jaxmlp.fit(jaxmlp.read(blobs_file).train, reference.best_config, seeds=8)
-    last_four = {name: array[4:] for name, array in eight.params.items()}
-    chex.assert_trees_all_close(reference.ensemble.params, last_four, atol=1e-5)
+    rows, config = Folds(jaxmlp.read(blobs_file).train), reference.best_config
+    fresh = [Replica(0, 0, number, refit=True) for number in range(4)]
+    with open_trainer() as trainer:
+        outcomes = trainer.train("", rows, {config: fresh}, Request(keeps_weights=True))
+    expected = assemble(rows, outcomes, {config: 1}).params
+    chex.assert_trees_all_close(reference.ensemble.params, expected, atol=1e-5)
+    keys = {
+        replica._replace(refit=refit).noise_key() for replica in fresh for refit in (False, True)
+    }
+    assert len(keys) == 8
 
 
 def test_reordering_or_extending_the_grid_changes_no_score(run, axes, reference, tmp_path):
@@ -121,7 +131,8 @@ def test_epochs_that_no_seed_reaches_cost_nothing(make_blobs, monkeypatch):
 def test_patience_alone_keeps_the_default_grid_from_a_file_too(make_blobs, tmp_path):
     rows, file = as_dataset(make_blobs(50)), tmp_path / "grid.toml"
     file.write_text("patience = 3")
-    assert resolve(file, rows, 40) == [replace(c, patience=3) for c in resolve(None, rows, 40)]
+    patient, default = (resolve(rows, None, Options(grid)).configs for grid in (file, None))
+    assert patient == [replace(config, patience=3) for config in default]
 
 
 @pytest.mark.parametrize(
@@ -140,13 +151,15 @@ def test_fit_names_a_misused_argument(make_blobs, arguments, cause):
 def test_each_fold_is_encoded_and_stopped_by_its_own_training_rows(make_blobs):
     rows = as_dataset(make_blobs(150))
     splits = folds(rows, 0)
-    corpus = corpus_to_rank(rows, splits, METRICS["accuracy"], True, True, 0)
     poisoned = rows.x.copy()
     poisoned[splits[2][1]] += 100
-    other = corpus_to_rank(replace(rows, x=poisoned), splits, METRICS["accuracy"], True, True, 0)
-    fold = corpus.folds[2]
-    np.testing.assert_array_equal(corpus.rows.x[fold.train], other.rows.x[fold.train])
-    assert not {*fold.train} & {*fold.scored}
+    clean, other = (
+        Folds(data, splits, METRICS["accuracy"], stopping_seed=0).encoded(Variant.of(Config()))
+        for data in (rows, replace(rows, x=poisoned))
+    )
+    fold = clean.folds[2]
+    np.testing.assert_array_equal(clean.rows.x[fold.train], other.rows.x[fold.train])
+    assert not {*fold.train} & {*fold.held_out}
     assert sorted([*fold.fitted(True), *fold.stopping]) == sorted(fold.train)
 
 

@@ -9,9 +9,11 @@ import pytest
 
 from jaxmlp import Config, Network, backpropagate, fit, grid
 from jaxmlp.data import as_dataset
+from jaxmlp.models.fitting import assemble
 from jaxmlp.nets.parameters import fan_in_uniform, from_layers, to_layers
-from jaxmlp.training.corpus import corpus_to_fit
-from jaxmlp.training.replicas import WEIGHTS, Replica
+from jaxmlp.training.folds import Folds
+from jaxmlp.training.members import WEIGHTS, Replica
+from jaxmlp.training.packing import Request
 from jaxmlp.training.trainer import open_trainer
 
 BASE = Config(hidden=(8, 6), activation="tanh", learning_rate=0.02, epochs=6, batch_size=32)
@@ -74,9 +76,11 @@ def numpy_training(config, x, y, replica):
 
 def packed(data, configs, seeds=2):
     stops_early = any(config.patience for config in configs)
-    corpus = corpus_to_fit(as_dataset(data), {}, False, stops_early, 0)
-    with open_trainer(None, 0, None, False) as trainer:
-        return trainer.train("", corpus, configs, range(seeds))
+    folds = Folds(as_dataset(data), scale=False, stopping_seed=0 if stops_early else None)
+    wanted = {config: [Replica(0, 0, number) for number in range(seeds)] for config in configs}
+    with open_trainer() as trainer:
+        outcomes = trainer.train("", folds, wanted, Request(keeps_weights=True))
+    return {config: assemble(folds, outcomes, {config: 1}) for config in configs}
 
 
 @pytest.mark.parametrize(
@@ -129,7 +133,7 @@ def test_a_shorter_budget_equals_a_run_of_its_own(make_blobs, changes, monkeypat
     for config in configs:
         alone = packed(data, [config])[config]
         chex.assert_trees_all_equal(shared[config].params, alone.params)
-        np.testing.assert_array_equal(shared[config].readings, alone.readings)
+        np.testing.assert_equal(shared[config].history, alone.history)
 
 
 def test_curves_are_the_losses_of_the_moment_and_monitors_affect_nothing(make_blobs):

@@ -1,42 +1,40 @@
 import numpy as np
 import pytest
 
-from jaxmlp import Config, InputError, Network, fit, grid
+from jaxmlp import Config, InputError, fit, grid
 from jaxmlp.data import as_dataset, folds
 from jaxmlp.metrics import METRICS
-from jaxmlp.training import hardware
-from jaxmlp.training.corpus import corpus_to_rank
+from jaxmlp.training.folds import Folds
 from jaxmlp.training.hardware import Capacity
-from jaxmlp.training.packing import plan
-from jaxmlp.training.replicas import Replica
+from jaxmlp.training.members import Member, Replica
+from jaxmlp.training.packing import Request, plan
+from jaxmlp.training.sharing import programs_for
 
 
 @pytest.fixture(scope="module")
-def corpus(make_blobs):
+def five_folds(make_blobs):
     rows = as_dataset(make_blobs(300))
-    return corpus_to_rank(rows, folds(rows, 0), METRICS["accuracy"], True, False, 0)
+    return Folds(rows, folds(rows, 0), METRICS["accuracy"])
 
 
 @pytest.mark.parametrize("trial", range(20))
-def test_a_plan_holds_each_member_once_and_fits_memory(corpus, trial):
+def test_a_plan_holds_each_member_once_and_fits_memory(five_folds, trial):
     rng = np.random.default_rng(trial)
     everything = grid(hidden=[8, (200, 200)], learning_rate=[1, 2, 3], epochs=[2, 5], batch_size=32)
     configs = [config for config in everything if rng.random() < 0.7]
     seeds, workers = rng.integers(1, 12), int(rng.integers(1, 9))
     replicas = [Replica(fold, 0, number) for fold in range(5) for number in range(seeds)]
+    members = [Member(config, replica) for config in configs for replica in replicas]
+    members = members[rng.integers(2) * 3 :]  # as if another run had trained some
     capacity = Capacity(rng.choice(["cpu", "gpu"]), workers, int(rng.uniform(5e6, 1e8)), 1)
-    packs = plan(corpus, configs, replicas, Network(), None, capacity)
-    members = [
-        (config.hidden, config.learning_rate, epochs, replica)
-        for pack in packs
-        for config in pack.configs
-        for epochs in pack.timetable.budgets
-        for replica in pack.replicas
-    ]
-    wanted = [(c.hidden, c.learning_rate, c.epochs, r) for c in configs for r in replicas]
-    assert sorted(members) == sorted(wanted)
+    wanted = dict.fromkeys(configs, replicas)
+    programs = programs_for(wanted, five_folds.dimensions, 240, capacity.platform)
+    packs = plan(five_folds, members, programs, Request(), capacity)
+    planned = [member for pack in packs for member in pack.members()]
+    assert len(planned) == len(members)
+    assert set(planned) == set(members)
     assert max(pack.peak_bytes for pack in packs) <= capacity.memory
-    assert plan(corpus, configs[::-1], replicas, Network(), None, capacity) == packs
+    assert plan(five_folds, members[::-1], programs, Request(), capacity) == packs
 
 
 def test_a_model_too_large_is_refused_with_the_limit(make_blobs):
@@ -44,30 +42,3 @@ def test_a_model_too_large_is_refused_with_the_limit(make_blobs):
         InputError, match=r"needs about [\d,.]+ GB of memory, and the limit here is"
     ):
         fit(make_blobs(100), Config(hidden=(10**6, 10**6)))
-
-
-@pytest.mark.parametrize(
-    ("membership", "folder", "limit", "stat"),
-    [
-        ("0::/job/step", "job", "memory.max", "anon"),
-        ("4:memory:/job/step", "memory/job", "memory.limit_in_bytes", "total_rss"),
-    ],
-)
-def test_an_enclosing_control_group_limits_memory(
-    tmp_path, monkeypatch, membership, folder, limit, stat
-):
-    (tmp_path / "cgroup").write_text(membership)
-    (tmp_path / folder).mkdir(parents=True)
-    (tmp_path / folder / limit).write_text("3000\n")
-    (tmp_path / folder / "memory.stat").write_text(f"{stat} 1000\nfile 1500\n")
-    monkeypatch.setattr(hardware, "MEMBERSHIP", tmp_path / "cgroup")
-    monkeypatch.setattr(hardware, "CGROUPS", tmp_path)
-    assert hardware.usable_memory() == 1600
-
-
-def test_a_cpu_quota_limits_the_cores(tmp_path, monkeypatch):
-    (tmp_path / "cgroup").write_text("0::/")
-    (tmp_path / "cpu.max").write_text("50000 100000\n")
-    monkeypatch.setattr(hardware, "MEMBERSHIP", tmp_path / "cgroup")
-    monkeypatch.setattr(hardware, "CGROUPS", tmp_path)
-    assert hardware.usable_cores() == 1

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from jaxmlp.training import noise
-from jaxmlp.training.replicas import Replica
+from jaxmlp.nets import noise
+from jaxmlp.training.members import Replica
 
 
 def keys(count):
