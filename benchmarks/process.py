@@ -20,6 +20,7 @@ LONGEST_PAUSE = 0.25  # seconds between two looks at the memory
 @dataclass(frozen=True)
 class Finished:
     seconds: float
+    cpu_seconds: float
     peak_bytes: int  # resident, summed over the process and its children
     output: str
     failure: str | None
@@ -31,7 +32,11 @@ class Finished:
     def measured(self) -> dict:
         if self.failure:
             return {"failure": self.failure}
-        return {"seconds": self.seconds, "peak_bytes": self.peak_bytes}
+        return {
+            "seconds": self.seconds,
+            "cpu_seconds": self.cpu_seconds,
+            "peak_bytes": self.peak_bytes,
+        }
 
 
 def run_python(
@@ -61,7 +66,7 @@ def run_python(
                         member.kill()
 
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
+        started, cpu_before = time.perf_counter(), _children_cpu_seconds()
         process = subprocess.Popen(
             command, cwd=folder, env=environment, stdout=output, stderr=errors
         )
@@ -72,4 +77,9 @@ def run_python(
         output.seek(0)
         errors.seek(0)
         failure = f"Exit status {status} after {seconds:.0f} s. {errors.read()[-3000:]}"
-        return Finished(seconds, peak, output.read(), failure if status else None)
+        cpu_seconds = _children_cpu_seconds() - cpu_before
+        return Finished(seconds, cpu_seconds, peak, output.read(), failure if status else None)
+
+
+def _children_cpu_seconds() -> float:
+    return os.times().children_user + os.times().children_system

@@ -46,6 +46,10 @@ class Timing:
     def megabytes(self) -> float:
         return max(run["peak_bytes"] for run in self.runs) / 1e6
 
+    @property
+    def cpu_seconds(self) -> float:
+        return median(run["cpu_seconds"] for run in self.runs)
+
     def __str__(self) -> str:
         spread = f" ({number(min(self.values))}–{number(max(self.values))})"
         return self.mark + number(self.median) + spread * (len(self.runs) > 1)
@@ -146,6 +150,7 @@ def _growth_rows(cases: Cases) -> Iterator[Row]:
             row |= {"Seconds": str(timing), "Peak MB": f"{timing.megabytes:,.0f}"}
             if usual := found.get("usual"):
                 row["Time grows"] = _ratio(timing, usual)
+                row["CPU time grows"] = f"{timing.cpu_seconds / usual.cpu_seconds:.2f}×"
                 row["Memory grows"] = f"{timing.megabytes / usual.megabytes:.2f}×"
             yield row
 
