@@ -12,7 +12,7 @@ from jaxmlp.nets import noise
 from jaxmlp.nets.activations import Activation
 from jaxmlp.nets.embedding import InputScale, PeriodicEmbedding
 from jaxmlp.nets.hyperparameters import Hyperparameters
-from jaxmlp.nets.layers import Dropout, LayerNorm, skip
+from jaxmlp.nets.layers import Dropout, LayerNorm, product, skip
 from jaxmlp.nets.parameters import Params, declare, fan_in, to_layers, zeros
 
 
@@ -65,7 +65,7 @@ class MLP(linen.Module):
         weight = declare(self, f"weight_{layer}", (width, len(x)), fan_in)
         if scale:
             weight = scale(weight)
-        return weight @ x + declare(self, f"bias_{layer}", (width,), zeros)[:, None]
+        return product(weight, x) + declare(self, f"bias_{layer}", (width,), zeros)[:, None]
 
 
 def apply_mlp(params: Params, x: Array, activations: Sequence[Activation]) -> Array:

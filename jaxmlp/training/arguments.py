@@ -45,8 +45,7 @@ def first_state(pack: Pack) -> State:
     for row, column in np.ndindex(shape):
         config, replica = pack.configs[column], pack.replicas[row]
         if pack.schedule.resumes:
-            saved = pack.snapshots[Member(config, replica)].state
-            places, values = state, resized(saved, jax.tree.leaves(layout))
+            places, values = state, pack.snapshots[Member(config, replica)].state
         else:
             places, values = state.learner.variables, drawn(without(config, _NOT_INITIAL), replica)
         for place, value in zip(jax.tree.leaves(places), jax.tree.leaves(values), strict=True):

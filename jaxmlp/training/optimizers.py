@@ -1,5 +1,6 @@
 """Adam, SGD and Muon, as Optax transformations of one member's hyperparameters."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -23,21 +24,29 @@ def optimizer_for(
     rate = hyper.learning_rate * factor
     if isinstance(kind, Custom):
         return kind.code if hasattr(kind.code, "update") else kind.code(rate)
-    decay = optax.add_decayed_weights(hyper.weight_decay, mask=_matrices)
-    if kind == "sgd":  # its decay is an L2 penalty, and Adam's is decoupled
-        return optax.chain(decay, optax.trace(hyper.momentum), optax.scale(-rate))
-    beta1 = hyper.momentum if kind == "adam" else ADAM_MOMENTUM
-    adam = optax.chain(optax.scale_by_adam(beta1, hyper.beta2), decay, optax.scale(-rate))
-    if kind == "adam":
-        return adam
-    muon = optax.chain(
-        optax.trace(hyper.momentum, nesterov=True),
-        _orthogonalised(hyper.muon_gains),
-        decay,
-        optax.scale(-hyper.muon_rate * factor),
-    )
-    labels = jax.tree.map(lambda gain: "muon" if gain else "adam", muon_gains(architecture))
-    return optax.partition({"muon": muon, "adam": adam}, labels)
+    decay, descend = optax.add_decayed_weights(hyper.weight_decay), optax.scale(-rate)
+    if kind == "sgd":  # its decay is an L2 penalty, and the others' is decoupled
+        direction = optax.trace(hyper.momentum)
+        matrices = optax.chain(decay, direction, descend)
+    else:
+        beta1 = hyper.momentum if kind == "adam" else ADAM_MOMENTUM
+        direction = optax.scale_by_adam(beta1, hyper.beta2)
+        matrices = optax.chain(direction, decay, descend)
+    # Biases and their like do not decay. As one vector they need fewer kernels, so compile sooner.
+    groups = {"matrix": matrices, "vector": optax.chain(optax.flatten(direction), descend)}
+    if kind == "muon":
+        groups["muon"] = optax.chain(
+            optax.trace(hyper.momentum, nesterov=True),
+            _orthogonalised(hyper.muon_gains),
+            decay,
+            optax.scale(-hyper.muon_rate * factor),
+        )
+
+    def group(leaf: Any, gain: float) -> str:
+        return "muon" if gain and kind == "muon" else "matrix" if leaf.ndim > 1 else "vector"
+
+    labels = jax.tree.map(group, architecture.shapes["params"], muon_gains(architecture))
+    return optax.partition({name: groups[name] for name in jax.tree.leaves(labels)}, labels)
 
 
 def muon_gains(architecture: Architecture) -> Params:
@@ -49,37 +58,41 @@ def muon_gains(architecture: Architecture) -> Params:
     )
 
 
-def orthogonalise(matrix: Array) -> Array:
-    """The matrix with its singular values pushed towards 1, by two Newton-Schulz rounds.
+def orthogonalise(matrices: Sequence[Array]) -> list[Array]:
+    """Each matrix with its singular values pushed towards 1, by two Newton-Schulz rounds.
 
-    Optax takes five, each on the whole matrix. These start from a tighter norm, which lets two
-    train as well, and they run on the smaller Gram matrix.
+    Optax takes five, each on a whole matrix. These start from a tighter norm, which lets two train
+    as well. They run on the Gram matrices, all of one size at once, which compiles far sooner.
     """
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalise(matrix.T).T
+    wide = [matrix if len(matrix) <= matrix.shape[1] else matrix.T for matrix in matrices]
+    results = list(wide)
+    for size in sorted({len(matrix) for matrix in wide}):
+        places = [place for place, matrix in enumerate(wide) if len(matrix) == size]
+        grams = jnp.stack([wide[place] @ wide[place].T for place in places])
+        for place, factor in zip(places, jax.vmap(_inverse_root)(grams), strict=True):
+            results[place] = factor @ wide[place]
+    return [r if r.shape == m.shape else r.T for r, m in zip(results, matrices, strict=True)]
+
+
+def _inverse_root(gram: Array) -> Array:
+    """Roughly gram^(−1/2), which is what the rounds multiply the matrix by."""
     a, b, c = NEWTON_SCHULZ
 
     def round_on(gram: Array) -> Array:
         return a * jnp.eye(len(gram), dtype=gram.dtype) + b * gram + c * (gram @ gram)
 
-    matrix = matrix * jax.lax.rsqrt(jnp.square(matrix).sum() + 1e-30)
-    gram = matrix @ matrix.T
-    shrink = jax.lax.rsqrt(jnp.square(gram).sum() + 1e-30)  # its largest eigenvalue is now under 1
+    shrink = jax.lax.rsqrt(jnp.square(gram).sum() + 1e-36)  # its largest eigenvalue is now under 1
     first = round_on(shrink * gram)
     second = round_on(first @ (shrink * gram) @ first)
-    return (jnp.sqrt(shrink) * (second @ first)) @ matrix
+    return jnp.sqrt(shrink) * (second @ first)
 
 
 def _orthogonalised(gains: Params) -> optax.GradientTransformation:
     def update(updates: Params, params: Params | None) -> Params:
+        matrices, layout = jax.tree.flatten(updates)
+        results = jax.tree.unflatten(layout, orthogonalise(matrices))
         return jax.tree.map(
-            lambda gain, u: u if isinstance(u, optax.MaskedNode) else gain * orthogonalise(u),
-            gains,
-            updates,
+            lambda gain, u: u if isinstance(u, optax.MaskedNode) else gain * u, gains, results
         )
 
     return optax.stateless(update)
-
-
-def _matrices(params: Params) -> Params:
-    return jax.tree.map(lambda leaf: leaf.ndim > 1, params)
