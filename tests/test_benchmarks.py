@@ -11,6 +11,7 @@ from benchmarks.peers.work import Config, Stage, stacks_of, train
 from benchmarks.process import run_python
 from benchmarks.searches import pose_for_peers
 from benchmarks.tables import markdown
+from jaxmlp.training.schedule import Schedule
 
 
 class Recorder:
@@ -38,6 +39,13 @@ def test_a_peer_that_shares_budgets_gives_each_its_own_schedule_in_fewer_epochs(
     for taken, config in zip(learner.scored, configs, strict=True):
         np.testing.assert_array_equal(taken, stage.rate_factors(config, config.epochs))
     assert learner.epochs < 4 + 7 + 12
+
+
+@pytest.mark.parametrize("steps", [1, 5, 300])
+def test_the_peers_follow_jaxmlps_schedule(steps):
+    stage = Stage(np.zeros((steps, 1)), np.zeros(steps), steps, 2)
+    ours = Schedule((7,), steps, "linear", None).rate_factors(7, np.arange(7 * steps))
+    np.testing.assert_allclose(stage.rate_factors(Config((8,), 7, 1), 7).ravel(), ours, rtol=1e-6)
 
 
 @pytest.fixture(scope="module")

@@ -59,6 +59,30 @@ run_app(command)
     assert (done.returncode, done.stderr) == (130, "")
 
 
+FORKS = """
+import os, signal, sys, jaxmlp
+model = jaxmlp.load(sys.argv[1])
+def in_a_child():
+    if not os.fork():
+        signal.alarm(100)
+        try:
+            print(len(model.predict_table(sys.argv[2])), flush=True)
+        except jaxmlp.InputError as error:
+            print(error, flush=True)
+        os._exit(0)
+    os.wait()
+in_a_child()
+model.predict_table(sys.argv[2])
+in_a_child()
+"""
+
+
+def test_a_child_predicts_if_forked_before_jax_starts_and_is_refused_after(python):
+    done = python("-c", FORKS, FIXTURES / "run", FIXTURES / "new.csv")
+    before, after = done.stdout.splitlines()
+    assert before == "12" and "get_context('spawn')" in after
+
+
 def test_the_command_takes_gpu_memory_as_needed_unless_told_otherwise(monkeypatch):
     name, seen = "XLA_PYTHON_CLIENT_PREALLOCATE", []
     monkeypatch.delenv(name)
