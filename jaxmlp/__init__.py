@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from jaxmlp.api.run import run
     from jaxmlp.api.search import search
     from jaxmlp.check.gradient import check_gradient
+    from jaxmlp.comparison import compare
     from jaxmlp.config import Config, grid
     from jaxmlp.data import read
     from jaxmlp.errors import DivergedError, InputError
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "check.gradient": ["check_gradient"],
+    "comparison": ["compare"],
     "config": ["Config", "grid"],
     "data": ["read"],
     "errors": ["DivergedError", "InputError"],
@@ -42,8 +44,8 @@ _HOMES = {
 }
 __all__ = [
     "Config", "DivergedError", "Ensemble", "InputError", "Loss", "Metric", "Network",
-    "SearchResult", "backpropagate", "check_gradient", "confidence_interval", "fit", "grid", "load",
-    "majority_vote_error", "read", "run", "search",
+    "SearchResult", "backpropagate", "check_gradient", "compare", "confidence_interval", "fit",
+    "grid", "load", "majority_vote_error", "read", "run", "search",
 ]  # fmt: skip
 
 

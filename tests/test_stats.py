@@ -4,7 +4,7 @@ from scipy import stats as reference
 
 from jaxmlp import InputError, confidence_interval, majority_vote_error
 from jaxmlp.metrics import METRICS, find_metric
-from jaxmlp.stats import Sample, difference, holm, score_interval, tied_with_best, wilson_interval
+from jaxmlp.stats import Sample, difference, score_interval, tied_with_best, wilson_interval
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 10, 100])
@@ -143,10 +143,6 @@ def test_equal_predictions_are_tied_and_diverged_ones_are_not():
     same = np.random.default_rng(0).normal(size=(1, 50))
     ties = tied_with_best([same, same, same * np.nan], np.zeros(50), None, None, METRICS["mae"])
     assert ties.tolist() == [True, True, False]
-
-
-def test_holms_correction():
-    assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 
 @pytest.mark.parametrize("voters", [1, 2, 5, 10])

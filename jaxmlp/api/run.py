@@ -12,13 +12,14 @@ from typing import Any
 from jaxmlp.api.result import SearchResult
 from jaxmlp.config import Config, whole_number
 from jaxmlp.data import Splits, read
+from jaxmlp.export import write_table
 from jaxmlp.files import user_path
 from jaxmlp.models.baselines import predict_baselines
 from jaxmlp.models.storage import FILE_NAME
 from jaxmlp.progress import announce
-from jaxmlp.selection.assessment import assess
+from jaxmlp.selection.assessment import Assessment, assess
 from jaxmlp.selection.folder import PACKS, claimed, digest
-from jaxmlp.selection.results import REPORT, RESULTS, Results, read_results, write_results
+from jaxmlp.selection.results import REPORT, RESULTS, TEST_PREDICTIONS, read_results, write_results
 from jaxmlp.selection.reuse import Inheritance, bequeath, inherit
 from jaxmlp.selection.search import folds_of, run_search
 from jaxmlp.selection.spec import GridLike, Options, SearchSpec, resolve
@@ -109,11 +110,13 @@ def run_with(
                 say(_opening(spec, trainer))
                 if scheduler is None and (why := why_on_cpu()):
                     say(why)
-                results = _search_and_test(spec, folds, splits, trainer, deadline)
+                results, predictions = _search_and_test(spec, folds, splits, trainer, deadline)
             facts = {"command": command, "earlier_looks": inheritance.looks}
             result = SearchResult.of(replace(results, run=results.run | facts, folder=folder))
             if result.model:
                 result.model.save(folder / FILE_NAME)
+            if predictions is not None:
+                write_table(predictions, folder / TEST_PREDICTIONS)
             bequeath(folder, inheritance.outcomes | trainer.known)
             (folder / REPORT).unlink(missing_ok=True)  # it would describe an earlier training
             write_results(result, folder)
@@ -125,12 +128,12 @@ def run_with(
 
 def _search_and_test(
     spec: SearchSpec, folds: Folds, splits: Splits, trainer: Trainer, deadline: float
-) -> Results:
+) -> Assessment:
     pool = ThreadPoolExecutor(1)  # the baselines use the time that the search spends compiling
     baselines = pool.submit(predict_baselines, spec.rows, spec.splits, splits.test, spec.metric)
     pool.shutdown(wait=False)
     found = run_search(spec, folds, trainer, deadline)
-    return assess(found, spec, splits, baselines.result())
+    return assess(found, spec.metric, splits, baselines.result())
 
 
 def _identity(spec: SearchSpec, folds: Folds, splits: Splits) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from jaxmlp.cli.check import check
+from jaxmlp.cli.compare import compare
 from jaxmlp.cli.predict import predict
 from jaxmlp.cli.report import report
 from jaxmlp.cli.search import search
@@ -15,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (search, predict, report, check):
+for command in (search, predict, compare, report, check):
     app.command()(command)
 
 

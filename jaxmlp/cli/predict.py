@@ -23,6 +23,12 @@ def predict(
         Path | None,
         Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet. By default standard output."),
     ] = None,
+    coverage: Annotated[
+        float | None,
+        Option(metavar="0.9", help="For regression: add the ends of an interval, low and high."),
+    ] = None,
+    separator: Annotated[str | None, Option(metavar="';'", help="Of a text file.")] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="Of a workbook.")] = None,
     encoding: Annotated[str, Option(metavar="NAME", help="Of a text file.")] = "utf-8",
     decimal: Annotated[
         str | None, Option(metavar=".|,", help="For numbers that read either way.")
@@ -50,7 +56,15 @@ def predict(
     model = load(run)
     if out is not None:
         _refuse_overwriting(out, run, file, force)
-    table = model.predict_table(file, encoding, decimal=decimal, dates=dates)
+    table = model.predict_table(
+        file,
+        encoding,
+        coverage=coverage,
+        decimal=decimal,
+        dates=dates,
+        separator=separator,
+        sheet=sheet,
+    )
     for note in table.attrs.get("notes", ()):
         announce(note)
     if out is None:

@@ -146,6 +146,8 @@ def find_metric(
         if metric is not None and metric not in METRICS:
             raise unknown("metric", metric, METRICS)
         metric = METRICS[metric or suited[0]]
+    if metric.name in METRICS and not metric.is_built_in:  # results know a metric by its name
+        metric = replace(metric, name=f"own_{metric.name}")
     if metric.task != task:
         raise InputError(f"The metric {metric.name} does not suit {task}; use {', '.join(suited)}.")
     if positive is not None and task != CLASSES:
@@ -167,7 +169,7 @@ def rarer_class(truth: np.ndarray, weights: np.ndarray | None = None) -> int:
 
 def _from_function(function: MetricFunction, task: str, classes: int) -> Metric:
     name = getattr(function, "__name__", "score").replace("<lambda>", "score")
-    metric = Metric(f"own_{name}" if name in METRICS else name, function, task, True)
+    metric = Metric(name, function, task, True)
     truth: np.ndarray
     if task == CLASSES:
         truth = np.arange(max(2 * classes, 100)) % classes

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxmlp.data import Dataset, Encoding, as_dataset
-from jaxmlp.metrics import Metric, metrics_like
+from jaxmlp.metrics import Metric
 from jaxmlp.models.calibration import Calibration, fit_offsets
 
 Split = tuple[np.ndarray, np.ndarray]
@@ -21,13 +21,6 @@ CHOOSING_ROWS, SCORING_ROWS = 3000, 500
 class Baseline(NamedTuple):
     predictions: np.ndarray  # for the test rows
     calibration: Calibration = Calibration()
-
-    def scores(self, test: Dataset, chosen: Metric) -> dict[str, float]:
-        given = self.calibration.for_metric
-        return {
-            name: float(metric.score(given(self.predictions, metric), test.codes, test.weights))
-            for name, metric in metrics_like(chosen).items()
-        }
 
 
 def predict_baselines(

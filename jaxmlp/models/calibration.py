@@ -1,6 +1,7 @@
 """What held-out predictions teach about a model's outputs: how far to trust and where to cut."""
 
 from dataclasses import replace
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -36,15 +37,27 @@ class Calibration(msgspec.Struct, frozen=True):
             return probabilities
         return _softmax(_log(probabilities) + np.array(self.offsets))
 
+    def choose(self, uncalibrated: np.ndarray) -> np.ndarray:
+        """The class to predict, from a network's own probabilities."""
+        tilted = uncalibrated if self.offsets is None else self.tilt(self.apply(uncalibrated))
+        return tilted.argmax(axis=-1)
+
     def for_metric(self, predictions: np.ndarray, metric: Metric) -> np.ndarray:
         """What `metric` should score, from calibrated predictions."""
         return self.tilt(predictions) if metric.judges_labels else predictions
 
-    def threshold(self, label: int) -> float | None:
-        """The probability above which the class `label`, one of two, is predicted."""
-        if self.offsets is None or len(self.offsets) != 2:
+    @property
+    def threshold(self) -> float | None:
+        """The probability above which the positive class, one of two, is predicted."""
+        if self.offsets is None or len(self.offsets) != 2 or self.positive is None:
             return None
-        return float(_softmax(np.array(self.offsets))[1 - label])
+        return float(_softmax(np.array(self.offsets))[1 - self.positive])
+
+    def facts(self) -> dict[str, Any]:
+        """What results.json says of a classifier's calibration."""
+        return {name: getattr(self, name) for name in ("temperature", "threshold")} | {
+            "offsets": self.offsets and list(self.offsets)
+        }
 
 
 def fit_calibration(

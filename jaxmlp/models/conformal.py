@@ -4,14 +4,17 @@ The usual error comes from a few small boosted trees, on the prediction and the 
 of the rows is measured by trees grown on the other half, so no residual has shaped its own scale.
 """
 
+from numbers import Real
+
 import msgspec
 import numpy as np
 
 from jaxmlp.errors import InputError
 
 MOST_RESIDUALS = 1999
-MOST_GROWING_ROWS, MOST_COLUMNS = 4000, 24
-BINS, DEPTH, RATE, MOST_TREES, PATIENCE = 16, 3, 0.25, 40, 4
+MOST_GROWING_ROWS = 4000
+MOST_FEATURES, MOST_COLUMNS = 500, 24  # those that are looked at, and the best of them
+BINS, DEPTH, RATE, MOST_TREES, PATIENCE = 32, 3, 0.25, 40, 4
 PRIOR_ROWS = 20  # of average error, added to each leaf
 
 
@@ -32,18 +35,22 @@ class Conformal(msgspec.Struct, frozen=True):
     halves: tuple[tuple[Tree, ...], ...] = ()  # the log of the scale is their mean
     never_negative: bool = False
 
-    def interval(
-        self, predictions: np.ndarray, features: np.ndarray | None, coverage: float
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's low and high end. The outcome is as likely to fall below as above."""
+    def require_supported(self, coverage: float) -> None:
         count = len(self.residuals)
-        if not 0 < coverage < 1:
+        if not isinstance(coverage, Real) or not 0 < coverage < 1:
             raise InputError(f"coverage must be between 0 and 1, such as 0.9, not {coverage!r}.")
         if coverage > (most := (count - 1) / (count + 1)):
             raise InputError(
                 f"This model's {count:,} held-out residuals support a coverage of at most "
                 f"{np.floor(most * 1000) / 1000:g}, not {coverage:g}."
             )
+
+    def interval(
+        self, predictions: np.ndarray, features: np.ndarray | None, coverage: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's low and high end. The outcome is as likely to fall below as above."""
+        self.require_supported(coverage)
+        count = len(self.residuals)
         ends = np.array([1 - coverage, 1 + coverage]) / 2
         below, above = np.interp(ends * (count + 1), np.arange(1, count + 1), self.residuals)
         inputs = _inputs(predictions, features)
@@ -72,7 +79,8 @@ def fit_conformal(
 
 
 def _inputs(predictions: np.ndarray, features: np.ndarray | None) -> np.ndarray:
-    return np.column_stack([predictions] if features is None else [predictions, features])
+    others = [] if features is None else [features[:, :MOST_FEATURES]]
+    return np.column_stack([predictions, *others])
 
 
 def _log_scale(trees: tuple[Tree, ...], inputs: np.ndarray) -> np.ndarray:

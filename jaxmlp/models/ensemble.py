@@ -1,7 +1,7 @@
 """A trained model: the seeds of one configuration, or a blend of several."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -10,18 +10,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from jaxmlp.config import Config
-from jaxmlp.data import Encoding, as_dataset, read_rows
+from jaxmlp.data import Dataset, Encoding, as_dataset, read_rows
+from jaxmlp.data.audit.drift import find_drift
 from jaxmlp.data.schema.conform import as_typed
 from jaxmlp.errors import InputError
 from jaxmlp.files import user_path
-from jaxmlp.metrics import find_metric
+from jaxmlp.metrics import Metric, find_metric
 from jaxmlp.models import storage
 from jaxmlp.models.calibration import Calibration
-from jaxmlp.models.evaluation import Evaluation, evaluate
+from jaxmlp.models.conformal import Conformal
+from jaxmlp.models.evaluation import Evaluation, evaluate, scores_of
 from jaxmlp.models.part import Part
-from jaxmlp.models.predictions import Prediction, tabulate
+from jaxmlp.models.predictions import Prediction
 from jaxmlp.nets.inference import BLOCK
 from jaxmlp.nets.parameters import Params
+from jaxmlp.progress import announce
 from jaxmlp.training.hardware import usable_cores
 
 if TYPE_CHECKING:
@@ -112,61 +115,144 @@ class Ensemble:
 
     def predict_all(self, x: Any) -> Prediction:
         """Predictions with their probabilities and the networks' disagreement."""
-        weights, classifies = self.member_weights, self.encoding.classes is not None
+        return self.predict_typed(self._checked(x))
 
-        def summarise(members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            mean = np.einsum("m,m...->...", weights, members)
-            if classifies:
-                return mean, np.einsum("m,mr->r", weights, members.argmax(-1) != mean.argmax(-1))
-            return mean, np.sqrt(np.einsum("m,mr->r", weights, np.square(members - mean)))
+    def predict_typed(self, x: Any) -> Prediction:
+        """`predict_all` for the `x` of a Dataset, whose checks are behind it."""
+        return self._prediction(self._by_slab(x, self._summarise))
 
-        mean, disagreement = map(np.concatenate, zip(*self._by_slab(x, summarise), strict=True))
-        if not classifies:
-            return Prediction(mean, None, disagreement)
-        probabilities = self.calibration.apply(mean)
-        chosen = self.calibration.tilt(probabilities).argmax(axis=-1)
-        return Prediction(self.classes[chosen], probabilities, disagreement)
+    def predict_interval(self, x: Any, coverage: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's low and high end, between which a share `coverage` of outcomes will fall."""
+        conformal, typed = self._conformal(coverage), self._checked(x)
+        values = self.predict_typed(typed).values
+        return conformal.interval(values, self.encoding.features(typed), coverage)
 
     def predict_table(
         self,
         source: Any,
         encoding: str = "utf-8",
         *,
+        coverage: float | None = None,
         decimal: str | None = None,
         dates: str | None = None,
+        separator: str | None = None,
+        sheet: str | int | None = None,
     ) -> "pd.DataFrame":
         """What `jaxmlp predict` writes, for a file, a DataFrame or an array.
 
-        The columns are `prediction`, `probability_LABEL` for each class, and `disagreement`. If
-        any rows have the target, `attrs["scores"]` holds the ensemble's scores on them. If any
-        lines were skipped, `attrs["notes"]` says which. The other arguments are as in `read`.
+        The columns are `prediction`, `probability_LABEL` for each class and `disagreement`; with a
+        `coverage`, `low` and `high`; and if any rows are unlike training, `unusual`. If any rows
+        have the target, `attrs["scores"]` holds the model's scores on them. `attrs["notes"]` says
+        what was skipped or is unlike training. The other arguments are as in `read`.
         """
-        rows = read_rows(
-            source, self.encoding, text_encoding=encoding, decimal=decimal, dates=dates
-        )
-        return tabulate(self.predict_all(rows.x), rows, self.encoding, source)
+        import pandas as pd
+
+        conformal = None if coverage is None else self._conformal(coverage)
+        formats: dict[str, Any] = {"decimal": decimal, "dates": dates, "separator": separator}
+        rows = read_rows(source, self.encoding, text_encoding=encoding, sheet=sheet, **formats)
+        prediction = self.predict_typed(rows.x)
+        index = rows.index if isinstance(source, pd.DataFrame) else None
+        table = prediction.table(self.encoding.classes, index)
+        if conformal and coverage:
+            features = self.encoding.features(rows.x)
+            table["low"], table["high"] = conformal.interval(prediction.values, features, coverage)
+        if rows.unusual is not None:
+            table["unusual"] = rows.unusual
+        if rows.notes:
+            table.attrs["notes"] = list(rows.notes)
+        if rows.labelled:
+            indices, truth = rows.labelled
+            scored, metric = prediction.scored[indices], self._metric(None)
+            table.attrs["scored_rows"] = len(indices)
+            table.attrs["scores"] = scores_of(scored, self.calibration, truth, metric)
+        return table
 
     def predict_members(self, x: Any) -> np.ndarray:
-        """Each network's probabilities (networks, rows, classes), or numbers (networks, rows)."""
-        return np.concatenate(self._by_slab(x, lambda members: members), axis=1)
+        """Each network's probabilities (networks, rows, classes), or numbers (networks, rows).
+
+        They are the networks' own, before any calibration.
+        """
+        return np.concatenate(self._by_slab(self._checked(x), lambda members: members), axis=1)
 
     def evaluate(self, data: Any, metric: Any = None) -> Evaluation:
         """Scores with their intervals on labelled rows: a Dataset or an (x, y) pair."""
         if hasattr(metric, "__len__") and not isinstance(metric, str):
             raise InputError("evaluate takes the rows as one argument: evaluate((x, y)).")
-        rows = as_dataset(data, like=self.encoding)
-        chosen = find_metric(metric, rows.task, classes=len(self.encoding.classes or ()))
-        return evaluate(self.predict_members(rows.x), rows, chosen)
+        chosen, rows = self._metric(metric), as_dataset(data, like=self.encoding)
+        if rows.notes and not isinstance(data, Dataset):
+            announce("\n".join(rows.notes))
+        return self.judge(rows, chosen)[0]
+
+    def judge(self, rows: Dataset, metric: Metric) -> tuple[Evaluation, Prediction]:
+        """`evaluate` for rows like training's, with the predictions that were scored."""
+        mixes, precision = self._mixes(), np.float32 if self.encoding.classes else np.float64
+
+        def summarise(members: np.ndarray) -> tuple[np.ndarray, ...]:
+            by_seed = [self._combine(mix[mix > 0], members[mix > 0]) for mix in mixes]
+            return *self._summarise(members), np.array(by_seed, precision)
+
+        slabs = self._by_slab(rows.x, summarise)
+        prediction = self._prediction(slabs)
+        by_seed = (np.concatenate([slab[2][seed] for slab in slabs]) for seed in range(len(mixes)))
+        return evaluate(prediction.scored, by_seed, rows, metric, self.calibration), prediction
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a safetensors file that holds the weights and the encoding, and no code."""
         storage.write(user_path(path), storage.Saved(self.parts, self.calibration, self.diverged))
 
-    def _by_slab(self, x: Any, summarise: Callable[[np.ndarray], T]) -> list[T]:
-        """`summarise` of all networks' predictions, for one slab of rows after another."""
-        typed = as_typed(x, self.encoding.schema)
+    def _metric(self, metric: Any) -> Metric:
+        classes = len(self.encoding.classes or ())
+        return find_metric(metric, self.encoding.task, self.calibration.positive, classes)
+
+    def _conformal(self, coverage: float) -> Conformal:
+        if self.encoding.classes is not None:
+            raise InputError("Intervals suit regression. This model gives class probabilities.")
+        if self.calibration.conformal is None:
+            raise InputError(
+                "This model has no held-out residuals to make intervals from: it came from `fit`, "
+                "or from jaxmlp 0.1.0. A search keeps them, even with one configuration."
+            )
+        self.calibration.conformal.require_supported(coverage)
+        return self.calibration.conformal
+
+    def _checked(self, x: Any) -> Any:
+        """Typed rows, after saying how they are unlike training."""
+        typed, profiles = as_typed(x, self.encoding.schema), self.encoding.profiles
         if not len(typed):
             raise InputError("There are no rows to predict.")
+        if profiles and (notes := find_drift(self.encoding.schema.columns(typed), profiles).notes):
+            announce("\n".join(notes))
+        return typed
+
+    def _combine(self, weights: np.ndarray, members: np.ndarray) -> np.ndarray:
+        return np.einsum("m,m...->...", weights, members)
+
+    def _mixes(self) -> np.ndarray:
+        """For each seed, the weights of the model made of one network of each configuration."""
+        owners = [part.config for part in self.parts for _ in range(len(part))]
+        places = {c: [i for i, owner in enumerate(owners) if owner == c] for c in self.blend}
+        mixes = np.zeros((max(map(len, places.values())), len(self)))
+        for config, weight in self.blend.items():
+            mixes[np.arange(len(mixes)), np.resize(places[config], len(mixes))] = weight
+        return mixes / mixes.sum(axis=1, keepdims=True)
+
+    def _summarise(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The calibrated mean, and the networks' disagreement."""
+        weights = self.member_weights
+        mean, choose = self._combine(weights, members), self.calibration.choose
+        if self.encoding.classes is None:
+            return mean, np.sqrt(np.einsum("m,mr->r", weights, np.square(members - mean)))
+        dissent = np.array([choose(member) for member in members]) != choose(mean)
+        return self.calibration.apply(mean), np.einsum("m,mr->r", weights, dissent)
+
+    def _prediction(self, slabs: Sequence[tuple[np.ndarray, ...]]) -> Prediction:
+        mean, disagreement = (np.concatenate([slab[i] for slab in slabs]) for i in range(2))
+        if self.encoding.classes is None:
+            return Prediction(mean, None, disagreement)
+        return Prediction(self.classes[self.calibration.tilt(mean).argmax(-1)], mean, disagreement)
+
+    def _by_slab(self, typed: Any, summarise: Callable[[np.ndarray], T]) -> list[T]:
+        """`summarise` of all networks' predictions, for one slab of rows after another."""
         activations = [part.config.activation for part in self.parts]
         by_encoding = defaultdict(list)
         for part in self.parts:
@@ -175,7 +261,8 @@ class Ensemble:
         slab = BLOCK * int(np.clip(SLAB_VALUES // (BLOCK * row_values), 1, 32))
 
         def predict(start: int) -> T:
-            rows, predictions = getattr(typed, "iloc", typed)[start : start + slab], {}
+            rows = getattr(typed, "iloc", typed)[start : start + slab]
+            predictions: dict[Part, np.ndarray] = {}
             for parts in by_encoding.values():
                 features = parts[0].encoding.features(rows)
                 predictions |= {part: part.predict(features, activations) for part in parts}

@@ -1,64 +1,104 @@
 """Scores on labelled rows, with their intervals."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from jaxmlp.data import Dataset
 from jaxmlp.metrics import Metric, metrics_like
-from jaxmlp.stats import Interval, Sample, confidence_interval, score_interval
+from jaxmlp.models.calibration import Calibration
+from jaxmlp.models.diagnostics import diagnose
+from jaxmlp.stats import Estimate, Interval, Sample, confidence_interval, mean_of, score_interval
 
-MOST_PLOTTED_ROWS = 2000
+PERIODS = 10
+MOST_RANKED_CLASSES = 100  # beyond that, ROC-AUC and average precision only when asked for
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`mean` is what one network scores; `ensemble` is the score of their averaged prediction."""
+    """`ensemble` is the whole model's score, and `mean` what one of its members scores.
+
+    A member is one network or, in a blend, the blend of one network of each configuration.
+    """
 
     metric: str
-    scores: list[float]  # one per seed
+    scores: list[float]  # one per member
     mean: float
-    interval: Interval | None  # over seeds, on these rows
+    interval: Interval | None  # of the mean over seeds, on these rows
     interval_normal: Interval | None  # the same with 1.96 for Student's t
-    interval_with_rows: Interval | None  # over seeds and rows: what to expect on new data
+    interval_with_rows: Interval | None  # of the mean over seeds and rows
     ensemble: float
     metrics: dict[str, dict[str, float]]  # the mean and ensemble under every metric of the task
-    # The ensemble's confusion {labels, counts[true][predicted]}, or a scatter {true, predicted}.
-    detail: dict[str, Any]
+    detail: dict[str, Any] = field(repr=False)  # what the report plots: see `diagnose`
+    ensemble_interval: Interval | None = None  # over rows: what to expect of it on new data
+    seed_errors: dict[str, float] = field(default_factory=dict)  # of the mean, for every metric
 
 
-def evaluate(predicted: np.ndarray, rows: Dataset, metric: Metric) -> Evaluation:
-    """Judge the members' predictions, as `Ensemble.predict_members` gives them."""
-    together = predicted.mean(axis=0)
-    sample = Sample(rows.codes, rows.weights, rows.clusters())
+def evaluate(
+    together: np.ndarray,
+    members: Iterable[np.ndarray],
+    rows: Dataset,
+    metric: Metric,
+    calibration: Calibration,
+) -> Evaluation:
+    """Judge a model's calibrated predictions, and its members' uncalibrated ones."""
+    sample, metrics = sample_of(rows), _reported(metric, rows)
 
-    def scores_under(metric: Metric) -> list[float]:
-        return [
-            float(metric.score(own, rows.codes, rows.weights)) for own in (*predicted, together)
-        ]
+    def estimates(predictions: np.ndarray) -> dict[str, Estimate]:
+        labels = calibration.tilt(predictions)
+        return {
+            name: sample.estimate(labels if each.judges_labels else predictions, each)
+            for name, each in metrics.items()
+        }
 
-    scores = {name: scores_under(m) for name, m in metrics_like(metric).items()}
-    *members, ensemble = scores[metric.name]
+    whole, alone = estimates(together), [estimates(calibration.apply(own)) for own in members]
+    means = {name: mean_of([own[name] for own in alone]) for name in metrics}
+    scores = [own[metric.name].value for own in alone]
+    defined = np.isfinite(scores).all()  # ROC-AUC is not, on rows of one class
     return Evaluation(
-        metric.name,
-        members,
-        float(np.mean(members)),
-        confidence_interval(members),
-        confidence_interval(members, method="normal"),
-        score_interval(sample.estimate_mean(predicted, metric), sample, metric),
-        ensemble,
-        {name: {"mean": float(np.mean(s[:-1])), "ensemble": s[-1]} for name, s in scores.items()},
-        _detail(together, rows),
+        metric=metric.name,
+        scores=scores,
+        mean=means[metric.name].value,
+        interval=confidence_interval(scores) if defined else None,
+        interval_normal=confidence_interval(scores, method="normal") if defined else None,
+        interval_with_rows=score_interval(means[metric.name], sample, metric),
+        ensemble=whole[metric.name].value,
+        metrics={n: {"mean": means[n].value, "ensemble": whole[n].value} for n in metrics},
+        detail=diagnose(together, rows, calibration, metric.positive),
+        ensemble_interval=score_interval(whole[metric.name], sample, metric),
+        seed_errors={name: mean.seed_variance**0.5 for name, mean in means.items()},
     )
 
 
-def _detail(together: np.ndarray, rows: Dataset) -> dict[str, Any]:
-    if rows.classes is None:
-        shown = np.sort(np.random.default_rng(0).permutation(len(rows))[:MOST_PLOTTED_ROWS])
-        return {
-            "scatter": {"true": rows.codes[shown].tolist(), "predicted": together[shown].tolist()}
-        }
-    counts = np.zeros((len(rows.classes),) * 2, int)
-    np.add.at(counts, (rows.codes, together.argmax(axis=-1)), 1)
-    return {"confusion": {"labels": list(rows.classes), "counts": counts.tolist()}}
+def scores_of(
+    predictions: np.ndarray, calibration: Calibration, rows: Dataset, metric: Metric
+) -> dict[str, float]:
+    """The scores of calibrated predictions under every metric of the task."""
+    return {
+        name: float(each.score(calibration.for_metric(predictions, each), rows.codes, rows.weights))
+        for name, each in _reported(metric, rows).items()
+    }
+
+
+def _reported(metric: Metric, rows: Dataset) -> dict[str, Metric]:
+    """The metrics to give beside the chosen one."""
+    few = len(rows.classes or ()) <= MOST_RANKED_CLASSES
+    return {
+        name: each
+        for name, each in metrics_like(metric).items()
+        if few or name == metric.name or name not in ("roc_auc", "average_precision")
+    }
+
+
+def sample_of(rows: Dataset) -> Sample:
+    return Sample(rows.codes, rows.weights, independent_units(rows))
+
+
+def independent_units(rows: Dataset, among: Any = slice(None)) -> np.ndarray:
+    """The rows' clusters. Neighbours in time err alike, so times are merged into a few periods."""
+    clusters = rows.clusters(among)
+    if rows.times is None:
+        return clusters
+    return np.searchsorted(np.sort(clusters), clusters) * PERIODS // len(clusters)

@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from jaxmlp.data import Encoding
-from jaxmlp.metrics import METRICS
-
 if TYPE_CHECKING:
     import pandas as pd
+
+PROBABILITY = "probability_"
 
 
 class Prediction(NamedTuple):
@@ -16,29 +15,17 @@ class Prediction(NamedTuple):
     probabilities: np.ndarray | None  # (rows, classes)
     disagreement: np.ndarray  # the share of networks that dissent, or their standard deviation
 
+    @property
+    def scored(self) -> np.ndarray:
+        """What a metric takes: the probabilities, or the numbers."""
+        return self.values if self.probabilities is None else self.probabilities
 
-def tabulate(prediction: Prediction, rows: Any, encoding: Encoding, source: Any) -> "pd.DataFrame":
-    """See `Ensemble.predict_table`. `rows` is what `read_rows` made of `source`."""
-    import pandas as pd
+    def table(self, classes: tuple[Any, ...] | None, index: Any = None) -> "pd.DataFrame":
+        """With a probability for each of `classes`, if they are given."""
+        import pandas as pd
 
-    values, probabilities, disagreement = prediction
-    columns = {"prediction": values}
-    if probabilities is not None:
-        names = (f"probability_{label}" for label in encoding.classes or ())
-        columns |= dict(zip(names, probabilities.T, strict=True))
-    same_rows = isinstance(source, pd.DataFrame) and len(source) == len(values)
-    table = pd.DataFrame(
-        columns | {"disagreement": disagreement}, source.index if same_rows else None
-    )
-    if rows.notes:
-        table.attrs["notes"] = list(rows.notes)
-    if rows.labelled:
-        indices, truth = rows.labelled
-        predicted = (values if probabilities is None else probabilities)[indices]
-        table.attrs["scored_rows"] = len(indices)
-        table.attrs["scores"] = {
-            name: float(metric.score(predicted, truth.codes))
-            for name, metric in METRICS.items()
-            if metric.task == truth.task
-        }
-    return table
+        columns = {"prediction": self.values}
+        if classes and self.probabilities is not None:
+            names = (f"{PROBABILITY}{label}" for label in classes)
+            columns |= dict(zip(names, self.probabilities.T, strict=True))
+        return pd.DataFrame(columns | {"disagreement": self.disagreement}, index)

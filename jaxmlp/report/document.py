@@ -8,9 +8,16 @@ from typing import Any
 
 from jaxmlp.progress import announce
 from jaxmlp.report.account import account
+from jaxmlp.report.error_charts import (
+    confusion_chart,
+    importance_chart,
+    probabilities_chart,
+    scatter_chart,
+)
 from jaxmlp.report.grid_charts import effects_chart, ranking_chart
-from jaxmlp.report.model_charts import confusion_chart, curves_chart, scatter_chart
+from jaxmlp.report.model_charts import curves_chart
 from jaxmlp.report.style import Chart, save_figures, typeset
+from jaxmlp.report.words import compared_axes
 from jaxmlp.selection.results import REPORT, Results
 
 TEMPLATE = Path(__file__).with_name("search.typ")
@@ -40,7 +47,7 @@ def chart_makers(result: Results) -> dict[str, Callable[[], Chart]]:
     finished = sum(trial.mean is not None for trial in result.configurations)
     if finished:
         makers["ranking"] = partial(ranking_chart, result)
-    if finished > 1:
+    if compared_axes(result):
         makers["effects"] = partial(effects_chart, result)
     makers["curves"] = partial(curves_chart, result.ranked[0].curves, result.data["task"])
     detail = result.test.detail if result.test else {}
@@ -48,4 +55,10 @@ def chart_makers(result: Results) -> dict[str, Callable[[], Chart]]:
         makers["confusion"] = partial(confusion_chart, **detail["confusion"])
     if "scatter" in detail:
         makers["predictions"] = partial(scatter_chart, result.data["target"], **detail["scatter"])
+    if "curves" in detail:
+        makers["probabilities"] = partial(
+            probabilities_chart, detail["curves"], detail["reliability"]
+        )
+    if result.importance:
+        makers["importance"] = partial(importance_chart, result.importance)
     return makers

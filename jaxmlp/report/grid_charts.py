@@ -9,11 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from jaxmlp.config import spell
 from jaxmlp.metrics import Metric
 from jaxmlp.report.labels import LABEL_SIZE, legible, widest
 from jaxmlp.report.style import BLUE, GREY, ORANGE, Chart, plot_style
-from jaxmlp.report.words import shown_axes, status
+from jaxmlp.report.words import brief, compared_axes, status, tabulated_axes
 from jaxmlp.selection.results import Results
 from jaxmlp.selection.trials import Trial
 
@@ -30,7 +29,7 @@ MARKS = {
 @plot_style()
 def ranking_chart(result: Results) -> Chart:
     """Each configuration's mean validation score and 95% interval, best first."""
-    metric, ranked, names = result.scoring, result.ranked, shown_axes(result)
+    metric, ranked, names = result.scoring, result.ranked, tabulated_axes(result)
     rows = ranked if len(ranked) <= MOST_LABELLED else ranked[:TOP]
     labels = [
         " · ".join(_brief(getattr(trial.config, name), 20) for name in names) for trial in rows
@@ -66,7 +65,7 @@ def ranking_chart(result: Results) -> Chart:
 @plot_style()
 def effects_chart(result: Results) -> Chart:
     """For each axis, the finished configurations' scores at each of its values."""
-    metric, names = result.scoring, shown_axes(result)
+    metric, names = result.scoring, compared_axes(result)
     finished = [trial for trial in result.ranked if trial.mean is not None]
     rows = math.ceil(len(names) / 4)
     columns = math.ceil(len(names) / rows)
@@ -179,4 +178,4 @@ def _name_values(axes: Axes, values: list[Any], width: float) -> None:
 
 
 def _brief(value: Any, longest: int) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else legible(spell(value), longest)
+    return legible(brief(value), longest)

@@ -1,22 +1,20 @@
 """Users' names and labels, made fit for a figure or a page."""
 
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 
-import matplotlib
 from matplotlib.font_manager import FontProperties
-from matplotlib.ft2font import FT2Font
 from matplotlib.textpath import text_to_path
 
-FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
+from jaxmlp.report.fonts import families, font_with
+
 LABEL_SIZE = 7  # points
+JOINERS = "\u200c\u200d"  # invisible, but part of Persian and Indic spelling
 
 
 def legible(value: object, longest: int = 10_000) -> str:
-    """`value` with its middle cut out if it is long, and escapes for what the font cannot draw."""
+    """`value` with its middle cut out if it is long, and escapes for what no font can draw."""
     text = "".join(
-        char if char.isprintable() and ord(char) in _glyphs() else ascii(char)[1:-1]
+        char if (char.isprintable() or char in JOINERS) and font_with(char) else ascii(char)[1:-1]
         for char in str(value)
     )
     tail = longest // 4
@@ -39,11 +37,6 @@ def listing(values: Sequence[object], most: int = 12) -> str:
 
 def widest(labels: Sequence[str]) -> float:
     """The inches that the widest label takes in a figure."""
-    font = FontProperties(fname=FONT, size=LABEL_SIZE)
+    font = FontProperties(family=families(labels), size=LABEL_SIZE)
     measure = text_to_path.get_text_width_height_descent
     return max(measure(label, font, ismath=False)[0] for label in labels) / 72
-
-
-@cache
-def _glyphs() -> set[int]:
-    return set(FT2Font(str(FONT)).get_charmap())

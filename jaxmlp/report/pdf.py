@@ -1,6 +1,7 @@
 """Typesetting a PDF from a Typst template."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,11 @@ from jaxmlp.files import plain, write_atomically
 
 
 def write_pdf(
-    template: Path, content: dict[str, Any], out: Path, files: dict[str, bytes] | None = None
+    template: Path,
+    content: dict[str, Any],
+    out: Path,
+    files: dict[str, bytes] | None = None,
+    font_folders: Sequence[str] = (),
 ) -> None:
     """Compile `template` to `out`.
 
@@ -19,4 +24,9 @@ def write_pdf(
 
     project: Any = {**(files or {}), "main.typ": template.read_bytes()}
     inputs = {"content": json.dumps(plain(content))}
-    write_atomically(out, typst.compile(project, sys_inputs=inputs, ignore_system_fonts=True))
+    write_atomically(
+        out,
+        typst.compile(
+            project, sys_inputs=inputs, font_paths=list(font_folders), ignore_system_fonts=True
+        ),
+    )

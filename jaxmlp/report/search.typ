@@ -11,7 +11,7 @@
   takeaway(data.summary.map(par).join())
   if "ranking" in data.charts {
     chart("ranking")[
-      Mean validation #data.metric, best first#if data.seeds > 1 [, with its 95% interval over seeds].
+      Mean validation #data.metric, best first#if data.seeds > 1 [, with its 95% interval over #if data.portfolio [its networks] else [seeds]].
       Each row is named by its #data.axes.join(" · ").
       #if data.deep != none [Widths such as #data.deep give one number for each hidden layer.]
     ]
@@ -25,7 +25,10 @@
 
   = Procedure
   #enum(..data.procedure)
-  #facts(data.grid)
+  #if data.blend == () or not data.portfolio { facts(data.grid) }
+  #if data.blend != () {
+    whole(results-table((("Rank", "Weight", "In the blend"), ..data.blend), labels: 3, size: 8.5pt))
+  }
 ]
 
 #let effects() = if "effects" in data.charts [
@@ -53,18 +56,37 @@
 
 #let test() = if data.test != none [
   = On the test rows
-  #whole(results-table(data.test.scores))
-  #whole(results-table(data.test.intervals))
-  #if "confusion" in data.charts {
-    chart("confusion")[
-      The #data.test.model's confusion matrix. Darker cells hold a larger share of their true class.
+  #whole(results-table(data.test.scores, size: 9pt))
+  #if data.test.intervals != () { whole(results-table(data.test.intervals, size: 9pt)) }
+  #if "probabilities" in data.charts {
+    chart("probabilities")[
+      ROC and precision-recall curves
+      #if data.test.positive != none [for the class #data.test.positive.] else if data.test.all_classes [
+        for each class against the rest.
+      ] else [for the classes that are recalled worst, each against the rest.]
+      A dot marks the model's own decisions, and dashes a guess. On the right, probabilities can be
+      trusted where they lie on the diagonal; the bars are 95% intervals.
     ]
-  } else {
-    chart("predictions")[The #data.test.model's predictions, for up to 2,000 test rows.]
+  }
+  #if "confusion" in data.charts {
+    chart("confusion")[The confusion matrix. Darker cells hold a larger share of their true class.]
+  }
+  #if "predictions" in data.charts {
+    chart("predictions")[
+      The saved model's predictions and residuals, for up to 2,000 test rows. A perfect model would
+      lie on the dashes.
+    ]
   }
   #if data.mistakes != () {
     let rows = (("True class", "Mistaken for", "Test rows"), ..data.mistakes)
     figure(results-table(rows, labels: 2), kind: table, caption: [The commonest mistakes.])
+  }
+  #if "importance" in data.charts {
+    chart("importance")[
+      What the model relies on most, of #data.importance.columns, with 95% intervals over
+      #data.importance.rows. Columns that carry the same information share their importance, and
+      none of it shows a cause.
+    ]
   }
 ]
 
@@ -78,10 +100,10 @@
     #block(sticky: true)[
       Mean validation #data.metric.
       #if data.intervals [
-        The 95% interval is Student's t over the seeds. The textbook ±1.96 σ/√N beside it is too
+        The 95% interval is Student's t over the #if data.portfolio [networks] else [seeds]. The textbook ±1.96 σ/√N beside it is too
         narrow when the seeds are few.
       ]
-      `grid.csv` has every seed's score.
+      `grid.csv` has every setting and every score.
     ]
   ]
   results-table(
@@ -103,7 +125,7 @@
   show: report.with(title: title, subtitle: data.subtitle)
   // A very long name may break anywhere, and so stays on the page.
   show regex("\S{25,}"): word => word.text.clusters().map(box).join()
-  answer() + method() + effects() + curves() + test() + sections + record() + ranking()
+  answer() + test() + method() + effects() + curves() + sections + record() + ranking()
 }
 
 #search-report("MLP search: " + data.name, none)

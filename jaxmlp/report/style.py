@@ -15,6 +15,7 @@ from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from jaxmlp.files import write_atomically
+from jaxmlp.report.fonts import folders
 from jaxmlp.report.pdf import write_pdf
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -109,4 +110,6 @@ def save_figures(charts: Mapping[str, Chart], folder: Path) -> dict[str, bytes]:
 def typeset(template: Path, content: dict[str, Any], out: Path, files: dict[str, bytes]) -> None:
     """`write_pdf`, for a template that starts with `#import "style.typ": *`."""
     style = Path(__file__).with_name("style.typ")
-    write_pdf(template, content, out, files | {style.name: style.read_bytes()})
+    write_pdf(
+        template, content, out, files | {style.name: style.read_bytes()}, folders(str(content))
+    )

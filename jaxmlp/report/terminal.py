@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from jaxmlp.report.words import Method, count, ranking_table, summary, validation_set
+from jaxmlp.report.summary import summary
+from jaxmlp.report.words import Method, ranking_table, repeats, validation_set
 from jaxmlp.selection.results import Results
 
 MOST_ROWS = 40
@@ -56,7 +57,7 @@ def as_html(result: Results) -> str:
 
 
 def _title(result: Results) -> str:
-    return f"Means over {count(result.run['seeds'], 'seed')}, on {validation_set(result)}"
+    return f"Means over {repeats(result)}, on {validation_set(result)}"
 
 
 def _rest(rows: int) -> list[str]:

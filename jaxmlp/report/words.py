@@ -3,26 +3,36 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-import numpy as np
-
-from jaxmlp.config import Config, spell, varying
+from jaxmlp.config import AXES, Config, spell, varying
 from jaxmlp.data.notes import count
-from jaxmlp.metrics import METRICS, Metric
+from jaxmlp.escapes import printable
+from jaxmlp.metrics import Metric
 from jaxmlp.selection.results import Results
 from jaxmlp.selection.trials import Trial
 from jaxmlp.stats import Interval
 
 Method = Literal["t", "normal"]
 MAIN_AXES = ("hidden", "activation", "learning_rate", "epochs")
-UNBALANCED = 2  # times as many rows in the commonest class as in the rarest
+TELLING = "loss", "patience", "hidden", "optimizer", "embedding_scale", "epochs"
+MOST_TABULATED = 3  # axes in a portfolio's table; grid.csv has them all
 
 
 def span(interval: Interval | None, metric: Metric) -> str:
     return "–" if interval is None else " to ".join(map(metric.show, metric.clip(interval)))
 
 
+def named(axis: str) -> str:
+    return axis.replace("_", " ")
+
+
+def brief(value: object) -> str:
+    """An axis's value, without a sampled number's many digits."""
+    return f"{value:.4g}" if isinstance(value, float) else spell(value)
+
+
 def describe(config: Config, axes: Iterable[str]) -> str:
-    return ", ".join(f"{axis.replace('_', ' ')} {spell(getattr(config, axis))}" for axis in axes)
+    used = (axis for axis in axes if AXES[axis].applies(config))
+    return ", ".join(f"{named(axis)} {brief(getattr(config, axis))}" for axis in used)
 
 
 def shown_axes(result: Results) -> list[str]:
@@ -30,23 +40,40 @@ def shown_axes(result: Results) -> list[str]:
     return varying(vars(trial.config) for trial in result.configurations) or list(MAIN_AXES)
 
 
+def tabulated_axes(result: Results) -> list[str]:
+    """Those to name a row by: all that the user chose, or the most telling of a portfolio's."""
+    axes = shown_axes(result)
+    if not result.run["portfolio"]:
+        return axes
+    return sorted(axes, key=lambda axis: (*TELLING, axis).index(axis))[:MOST_TABULATED]
+
+
+def compared_axes(result: Results) -> list[str]:
+    """Those whose effect can be read off. A portfolio changes many at once, and by design."""
+    finished = sum(trial.mean is not None for trial in result.configurations)
+    return [] if finished < 2 or result.run["portfolio"] else shown_axes(result)
+
+
 def status(trial: Trial, best: Trial) -> str:
     if trial.diverged:
         return f"diverged ({trial.scores.count(None)}/{len(trial.scores)})"
     if trial.stopped:
-        return f"stopped (epoch {trial.stopped['epochs']:g})"
+        reached, whole = trial.stopped["epochs"], trial.config.epochs or 0
+        return f"stopped (epoch {reached:g})" if reached < whole else "stopped"
     return "best" if trial is best else "tied" if trial.tied_with_best else ""
 
 
 def ranking_table(result: Results, method: Method = "t") -> Sequence[list[str]]:
     """A header, then one row for each configuration, best first."""
-    metric, axes, ranked = result.scoring, shown_axes(result), result.ranked
+    metric, axes, ranked = result.scoring, tabulated_axes(result), result.ranked
     interval = "95% interval" if method == "t" else "±1.96 σ/√N"
-    header = ["#", *(axis.replace("_", " ") for axis in axes), metric.label, interval, ""]
+    shares = {rank: f"{weight:.0%}" for rank, weight in blend_parts(result)}
+    header = ["#", *map(named, axes), *["blend"] * bool(shares), metric.label, interval, ""]
     return [header] + [
         [
             str(rank),
-            *(spell(getattr(trial.config, axis)) for axis in axes),
+            *(printable(brief(getattr(trial.config, axis))) for axis in axes),
+            *[shares.get(rank, "")] * bool(shares),
             metric.show(trial.mean),
             span(trial.interval if method == "t" else trial.interval_normal, metric),
             status(trial, ranked[0]),
@@ -62,104 +89,19 @@ def validation_set(result: Results) -> str:
     return count(rows["validation"], "validation row")
 
 
-def summary(result: Results, method: Method = "t") -> list[str]:
-    """The answer, as short paragraphs that a beginner can read."""
-    if result.best is None:
-        return ["Every configuration diverged, so there is no model. Try lower learning rates."]
-    paragraphs = [_choice(result, result.configurations[result.best]), _left_out(result)]
-    if result.run["refits_diverged"] is None:
-        paragraphs.append("It diverged when refitted, so there is no model. Try a lower rate.")
-    return [text for text in paragraphs + _test(result, method) if text]
+def repeats(result: Results) -> str:
+    """What a configuration's scores are a mean over."""
+    run = result.run
+    return count(run["seeds"], "network" if run["portfolio"] else "seed")
 
 
-def _choice(result: Results, best: Trial) -> str:
-    metric, trials = result.scoring, result.configurations
-    settings = describe(best.config, dict.fromkeys([*MAIN_AXES, *shown_axes(result)]))
-    opening = (
-        "The one configuration" if len(trials) == 1 else f"Best of {len(trials):,} configurations"
-    )
-    score = f"Its mean {metric.label} is {metric.show(best.mean)} on {validation_set(result)}."
-    text = f"{opening}: {settings}. {score}"
-    tied = sum(trial.tied_with_best for trial in trials) - 1
-    if sum(trial.mean is not None for trial in trials) == 1:
-        return text
-    if result.run["seeds"] == 1:
-        return f"{text} One seed gives no interval, and cannot show that it beats any other."
-    if tied:
-        others = f"{count(tied, 'other')} {'is' if tied == 1 else 'are'} tied with it"
-        return f"{text} {others}: on these rows, the gap could be the luck of the seeds."
-    return f"{text} None is tied with it: on these rows, all the rest trail by more than luck."
-
-
-def _left_out(result: Results) -> str:
-    trials, sentences = result.configurations, []
-    if diverged := sum(trial.diverged for trial in trials):
-        sentences.append(f"{count(diverged, 'configuration')} diverged and could not win.")
-    if stopped := sum(trial.stopped is not None for trial in trials):
-        sentences.append(
-            f"The race stopped {stopped:,} early; what is said of ties covers only the rest."
-        )
-    if refits := result.run["refits_diverged"]:
-        sentences.append(
-            f"{count(refits, 'seed')} of the refit diverged; the scores leave that out."
-        )
-    return " ".join(sentences)
-
-
-def _test(result: Results, method: Method) -> list[str]:
-    if (test := result.test) is None:
-        return []
-    metric, rows = result.scoring, result.data["rows"]
-    over_seeds = test.interval if method == "t" else test.interval_normal
-    name = "95% interval" if method == "t" else "±1.96 σ/√N"
-    networks = f"the mean of {len(test.scores)} new networks" if over_seeds else "one new network"
-    paragraphs = [
-        f"Test {metric.label}: {metric.show(test.mean)}"
-        + (f" ({name} over seeds: {span(over_seeds, metric)}). " if over_seeds else ". ")
-        + f"That is {networks}, trained on {count(rows['train'] + rows['validation'], 'row')} "
-        f"and tested once on {rows['test']:,} others. "
-        f"Other test rows would score differently, so on new data of this kind expect "
-        f"{span(test.interval_with_rows, metric)}{'' if over_seeds else ' from this network'}."
+def blend_parts(result: Results) -> list[tuple[int, float]]:
+    """The rank and the weight of each configuration in a blend, heaviest first."""
+    ranks = {id(trial): rank for rank, trial in enumerate(result.ranked, start=1)}
+    return [
+        (ranks[id(result.configurations[p["configuration"]])], p["weight"]) for p in result.blend
     ]
-    if result.data.get("split_by_time"):
-        paragraphs[0] += " That holds for times like the test's own: later ones may drift further."
-    if len(test.scores) > 1:
-        paragraphs.append(
-            f"The saved model is the ensemble, which averages those networks' predictions. "
-            f"Its test {metric.label} is {metric.show(test.ensemble)}."
-        )
-    if _is_unbalanced(result) and result.metric != "balanced_accuracy":
-        mean, ensemble = map(
-            METRICS["balanced_accuracy"].show, test.metrics["balanced_accuracy"].values()
-        )
-        paragraphs.append(
-            f"The classes differ in size. Balanced accuracy, which counts each class equally, is "
-            f"{mean} for one network and {ensemble} for the ensemble."
-        )
-    return [*paragraphs, _baselines(result, test.interval_with_rows)]
 
 
-def _baselines(result: Results, interval: Interval | None) -> str:
-    if not result.baselines or interval is None:
-        return ""
-    metric = result.scoring
-    constant, linear = (result.baselines[name][result.metric] for name in ("constant", "linear"))
-    sign = 1 if metric.higher_is_better else -1
-    worst, best = sorted(sign * end for end in interval)
-    rival = max(sign * constant, sign * linear)
-    verdict = (
-        "The MLP is clearly better than both."
-        if rival < worst
-        else "The MLP is worse than that: use the simpler model."
-        if rival > best
-        else "That is within the range above, so this test does not show that an MLP is needed."
-    )
-    return (
-        f"On the same split, a constant guess scores {metric.show(constant)} "
-        f"and a linear model {metric.show(linear)}. {verdict}"
-    )
-
-
-def _is_unbalanced(result: Results) -> bool:
-    counts = np.array(result.data["class_counts"] or [1])
-    return bool(counts.max() >= UNBALANCED * counts[counts > 0].min())
+def p_value(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"

@@ -12,11 +12,11 @@ from jaxmlp.errors import InputError
 from jaxmlp.files import PARTIAL, plain, write_json
 from jaxmlp.locks import lock_folder
 from jaxmlp.models.storage import FILE_NAME
-from jaxmlp.selection.results import GRID, REPORT, RESULTS
+from jaxmlp.selection.results import GRID, REPORT, RESULTS, TEST_PREDICTIONS
 from jaxmlp.training.store import Store
 
 IDENTITY, PACKS, MEMBERS = "run.json", "packs", "members.msgpack"
-WRITTEN = RESULTS, GRID, FILE_NAME, MEMBERS, PACKS, REPORT, "figures"
+WRITTEN = RESULTS, GRID, TEST_PREDICTIONS, FILE_NAME, MEMBERS, PACKS, REPORT, "figures"
 
 
 def digest(content: Any) -> str:

@@ -1,10 +1,13 @@
 """Members' predictions for the rows that they did not train on."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from jaxmlp.config import Config
+from jaxmlp.metrics import Metric
+from jaxmlp.models.calibration import Calibration, fit_offsets
 from jaxmlp.training.conclusion import predictions_of
 from jaxmlp.training.folds import Folds
 from jaxmlp.training.members import Member, Outcomes, Replica
@@ -32,6 +35,7 @@ class HeldOut:
             for place in range(len(numbers))
         ]
         kept = zip(numbers, self._kept, strict=True)
+        self._offsets: dict[Config, tuple[float, ...] | None] = {}
         self.configs = list(self._arrays)
         self.rows = np.concatenate([folds.held_out[number][:count] for number, count in kept])
         self.truth = folds.data.codes[self.rows]
@@ -42,6 +46,23 @@ class HeldOut:
         folds = zip(self._arrays[config], self._kept, strict=True)
         parts = [np.stack([array[:count] for array in seeds]) for seeds, count in folds]  # type: ignore[index]
         return predictions_of(np.concatenate(parts, axis=1))
+
+    def for_metric(self, config: Config, metric: Metric) -> np.ndarray:
+        """`predictions`, under the threshold or the offsets that suit this configuration best."""
+        predictions = self.predictions(config)
+        if not metric.thresholded:
+            return predictions
+        if config not in self._offsets:
+            mean = predictions.mean(axis=0)
+            self._offsets[config] = fit_offsets(mean, self.truth, self.weights, metric)
+        return Calibration(offsets=self._offsets[config]).tilt(predictions)
+
+    def scores(self, config: Config, metric: Metric) -> np.ndarray:
+        """Of `for_metric`, for each member in order of fold."""
+        predictions, edges = self.for_metric(config, metric), np.cumsum([0, *self._kept])
+        weights = np.ones(len(self.rows)) if self.weights is None else self.weights
+        folds = [slice(start, end) for start, end in pairwise(edges)]
+        return np.ravel([metric.score(predictions[:, f], self.truth[f], weights[f]) for f in folds])
 
     def blended(self, weights: Mapping[Config, float]) -> np.ndarray:
         """(rows, classes) or (rows,)."""

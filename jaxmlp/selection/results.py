@@ -3,15 +3,18 @@
 import csv
 import io
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from jaxmlp.config import Config, Custom, spell
 from jaxmlp.errors import DivergedError, InputError
 from jaxmlp.files import require_format, write_atomically, write_json
 from jaxmlp.formulas import protect
 from jaxmlp.metrics import METRICS, Metric
+from jaxmlp.models.diagnostics import commonest_mistakes
 from jaxmlp.models.evaluation import Evaluation
 from jaxmlp.selection.trials import Trial, ranking
 
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 RESULTS, GRID, REPORT = "results.json", "grid.csv", "report.pdf"
+TEST_PREDICTIONS = "test_predictions.csv"
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +39,13 @@ class Results:
     run: dict[str, Any]
     higher_is_better: bool = True
     blend: list[dict[str, Any]] = field(default_factory=list)  # {configuration: index, weight}
-    test: Evaluation | None = None  # these two only from `run`, which has test rows
+    positive: Any = None  # the label that F1, ROC-AUC and a threshold are about
+    calibration: dict[str, Any] = field(default_factory=dict)  # {temperature, threshold, offsets}
+    # The next five come only from `run`, which has test rows.
+    test: Evaluation | None = None
+    best_single: Evaluation | None = None  # beside a blend: the best configuration's networks
+    importance: dict[str, Any] | None = None  # see `permutation_importance`
+    verdicts: dict[str, dict[str, Any]] = field(default_factory=dict)  # the lead over each baseline
     baselines: dict[str, dict[str, float]] = field(default_factory=dict)  # {name: {metric: score}}
     model: "Ensemble | None" = None
     folder: Path | None = None
@@ -44,7 +54,8 @@ class Results:
     def scoring(self) -> Metric:
         """The metric. Of a user's own, results keep only the name and the direction."""
         own = Metric(self.metric, _not_kept, self.data["task"], self.higher_is_better)
-        return METRICS.get(self.metric, own)
+        index = None if self.positive is None else self.data["classes"].index(self.positive)
+        return replace(METRICS.get(self.metric, own), positive=index)
 
     @property
     def best_config(self) -> Config:
@@ -109,7 +120,12 @@ def write_results(result: Results, folder: Path) -> None:
         "best": result.best,
         "blend": result.blend,
         "test": result.test and asdict(result.test),
+        "best_single": result.best_single and asdict(result.best_single),
+        "positive": result.positive,
+        "calibration": result.calibration,
         "baselines": result.baselines,
+        "verdicts": result.verdicts,
+        "importance": result.importance,
         "run": result.run,
         "configurations": [vars(t) | {"config": t.config.to_dict()} for t in result.configurations],
     }
@@ -130,7 +146,8 @@ def read_results(folder: Path) -> Results:
             _with_tuples(t) | {"config": Config(**t["config"])} for t in record["configurations"]
         ]
         record["configurations"] = [Trial(**trial) for trial in trials]
-        record["test"] = record["test"] and Evaluation(**_with_tuples(record["test"]))
+        for key in ("test", "best_single"):
+            record[key] = record[key] and Evaluation(**_with_tuples(record[key]))
         return Results(**record, folder=folder)
     except InputError:
         raise
@@ -144,7 +161,13 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
         if trial["stopped"]:
             trial["stopped"]["folds"] = record["data"]["folds"]
     direction = METRICS[record["metric"]].higher_is_better
-    return record | {"higher_is_better": direction, "run": run | record["run"]}
+    if confusion := (record["test"] or {}).get("detail", {}).get("confusion"):
+        counts = np.array(confusion["counts"])
+        truth, chosen = (np.repeat(side, counts[counts > 0]) for side in counts.nonzero())
+        record["test"]["detail"]["mistakes"] = commonest_mistakes(
+            truth, chosen, confusion["labels"]
+        )
+    return record | {"best_single": None, "higher_is_better": direction, "run": run | record["run"]}
 
 
 def _not_kept(*arrays: Any) -> float:
@@ -152,4 +175,4 @@ def _not_kept(*arrays: Any) -> float:
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
-    return {k: tuple(v) if k.startswith("interval") and v else v for k, v in fields.items()}
+    return {k: tuple(v) if "interval" in k and v else v for k, v in fields.items()}

@@ -8,12 +8,14 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from jaxmlp.config import Config
 from jaxmlp.data import Encoding
 from jaxmlp.errors import DivergedError
 from jaxmlp.models.calibration import fit_calibration
 from jaxmlp.models.ensemble import Ensemble
+from jaxmlp.models.evaluation import independent_units
 from jaxmlp.models.fitting import assemble
 from jaxmlp.nets.architecture import architecture_of
 from jaxmlp.selection.blending import blend_weights
@@ -62,6 +64,7 @@ def run_search(
         model, single = _models(exploration, held_out, weights, winner, deadline)
     places = {trial.config: place for place, trial in enumerate(trials)}
     blend = model.blend if model and spec.blend else {}
+    classes, positive = spec.rows.classes or (), spec.metric.positive
     results = Results(
         data=_describe_data(spec, model.encoding if model else folds.layout),
         metric=spec.metric.name,
@@ -69,6 +72,8 @@ def run_search(
         configurations=trials,
         best=None if trials[best].mean is None else best,
         blend=[{"configuration": places[c], "weight": round(w, 12)} for c, w in blend.items()],
+        positive=None if positive is None else classes[positive],
+        calibration=model.calibration.facts() if model and classes else {},
         run={
             "seeds": spec.scores_each,
             "seed": spec.seed,
@@ -101,6 +106,11 @@ def _trials(exploration: Exploration, held_out: HeldOut) -> list[Trial]:
         parameters = architecture_of(config, exploration.folds.dimensions).parameters
         members = exploration.stopped.get(config) or [Member(config, r) for r in spec.replicas]
         own = [outcomes[member] for member in members]
+        if (
+            spec.metric.thresholded
+            and (scores := _thresholded_scores(exploration, held_out, members)) is not None
+        ):
+            own = [structs.replace(o, score=s) for o, s in zip(own, scores, strict=True)]
         whole = trial_of(config, parameters, own, min(spec.scores_each, len(own)))
         if config in finished:
             return replace(whole, tied_with_best=config in tied)
@@ -110,11 +120,20 @@ def _trials(exploration: Exploration, held_out: HeldOut) -> list[Trial]:
     return [trial(c) for c in spec.configs if c in finished or c in exploration.stopped]
 
 
+def _thresholded_scores(
+    exploration: Exploration, finished: HeldOut, members: list[Member]
+) -> np.ndarray | None:
+    """One configuration's scores at its own best threshold, as its model would have one."""
+    config, replicas = members[0].config, [member.replica for member in members]
+    held_out = finished if config in finished.configs else exploration.held_out([config], replicas)
+    return held_out.scores(config, exploration.spec.metric) if held_out.configs else None
+
+
 def _tied(held_out: HeldOut, spec: SearchSpec) -> set[Config]:
     if not held_out.configs:
         return set()
-    predictions = (held_out.predictions(config) for config in held_out.configs)
-    clusters = spec.rows.clusters(held_out.rows)
+    predictions = (held_out.for_metric(config, spec.metric) for config in held_out.configs)
+    clusters = independent_units(spec.rows, held_out.rows)
     marks = tied_with_best(predictions, held_out.truth, held_out.weights, clusters, spec.metric)
     return {config for config, mark in zip(held_out.configs, marks, strict=True) if mark}
 
@@ -148,8 +167,12 @@ def _models(
             model = assemble(folds, outcomes, weights)
         except DivergedError:
             return None
-        predictions = held_out.blended(model.blend)
-        calibration = fit_calibration(predictions, held_out.truth, held_out.weights, spec.metric)
+        predictions, features = held_out.blended(model.blend), None
+        if spec.rows.classes is None:  # an interval's width may depend on them
+            features = model.encoding.training_features(spec.rows.take(held_out.rows))
+        calibration = fit_calibration(
+            predictions, held_out.truth, held_out.weights, spec.metric, features
+        )
         return replace(model, calibration=calibration)
 
     model = calibrated(weights)

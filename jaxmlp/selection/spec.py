@@ -10,7 +10,7 @@ from jaxmlp.config import Config, grid, positive, read_axes, whole_number
 from jaxmlp.data import Dataset, as_dataset, folds, require_trainable
 from jaxmlp.errors import InputError, unknown
 from jaxmlp.files import user_path
-from jaxmlp.metrics import Metric, find_metric
+from jaxmlp.metrics import Metric, find_metric, rarer_class
 from jaxmlp.models.sizing import require_effective, require_suitable, suited
 from jaxmlp.selection.grids import default_axes, thorough_axes
 from jaxmlp.selection.portfolio import portfolio_for, table_folds
@@ -167,4 +167,7 @@ def _metric(rows: Dataset, options: Options) -> Metric:
         if labels and str(options.positive) not in labels:
             raise unknown("positive class", options.positive, labels)
         index = labels.index(str(options.positive)) if labels else 0
+    elif len(labels) == 2:
+        index = getattr(options.metric, "positive", None)
+        index = rarer_class(rows.codes, rows.weights) if index is None else index
     return find_metric(options.metric, rows.task, index, len(labels))

@@ -1,6 +1,6 @@
 """Whether one model leads another on the same rows by more than luck."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -78,10 +78,3 @@ def tied_with_best(
         return not any(metric.sign * gap.value > 0 and gap.p_value / 2 < alpha for gap in gaps)
 
     return np.array([not np.isnan(own.value) and is_tied(own) for own in estimates], bool)
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's correction: all true nulls together are rejected no more often than one would be."""
-    order = np.argsort(p_values)
-    stepped = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
-    return np.minimum(stepped, 1)[np.argsort(order)].tolist()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import msgspec
 import numpy as np
 import pytest
@@ -39,12 +41,13 @@ def test_with_rare_positives_the_threshold_is_near_the_best(name, biases):
     rng, metric = np.random.default_rng(0), METRICS[name]
     (held, held_y), (new, y) = (labelled(rng, rows, biases, 1.6) for rows in (4000, 20_000))
     held, new = (softmax(0.7 * logits + [0.5, 0], axis=1) for logits in (held, new))
-    fitted, rare = fit_calibration(held, held_y, None, metric), np.argmin(biases)
+    rare = np.argmin(biases)
+    fitted = fit_calibration(held, held_y, None, replace(metric, positive=rare))
     best = max(metric.score(new * [1, odds], y) for odds in np.geomspace(1e-3, 1e3, 60))
     calibrated = fitted.apply(new)
     assert metric.score(new, y) < best - 0.02 < metric.score(fitted.tilt(calibrated), y)
     chosen = fitted.tilt(calibrated).argmax(axis=1) == rare
-    assert (chosen == (calibrated[:, rare] > fitted.threshold(rare))).all()
+    assert (chosen == (calibrated[:, rare] > fitted.threshold)).all()
 
 
 def test_class_offsets_come_near_the_bayes_rule():

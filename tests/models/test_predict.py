@@ -45,8 +45,12 @@ def relabelled(labels):
 
 @pytest.mark.parametrize("out", READERS)
 def test_each_format_holds_the_table_that_python_gets(predict, out):
-    assert predict("run", "new.csv", "--out", out) == (0, f"Wrote 12 predictions to {out}\n", "")
-    pd.testing.assert_frame_equal(READERS[out](out), jaxmlp.load("run").predict_table("new.csv"))
+    status, printed, notes = predict("run", "new.csv", "--out", out)
+    assert (status, printed) == (0, f"Wrote 12 predictions to {out}\n")
+    assert notes.startswith("Unlike training, 'soil' has 1 row with a category never seen")
+    written = READERS[out](out).fillna("")
+    pd.testing.assert_frame_equal(written, jaxmlp.load("run").predict_table("new.csv"))
+    assert "soil" in written["unusual"].tolist()
 
 
 @pytest.mark.parametrize("out", READERS)
@@ -152,7 +156,7 @@ def test_labels_like_formulas_stay_text_unless_verbatim(predict):
     *_, err = predict("other.safetensors", "plants.csv", "--out", "p.xlsx")
     cells = openpyxl.load_workbook("p.xlsx").active["A"][1:]
     assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in expected]
-    assert not err
+    assert "formula" not in err
 
 
 @pytest.mark.parametrize(
@@ -193,5 +197,5 @@ def test_ambiguous_dates_are_settled_and_skipped_lines_named(predict):
     Path("one.csv").write_text("Sown\n" + row.assign(sown="04/03/2023").to_csv(index=False))
     assert "--dates dmy" in predict("run", "one.csv")[2]
     status, out, err = predict("run", "one.csv", "--dates", "dmy")
-    assert (status, err) == (0, "Skipped 1 row above the table.\n")
+    assert (status, err.splitlines()[0]) == (0, "Skipped 1 row above the table.")
     assert out.splitlines() == predict("run", "new.csv")[1].splitlines()[:2]

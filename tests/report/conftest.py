@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pypdf import PdfReader
@@ -5,8 +7,9 @@ from pypdf import PdfReader
 import jaxmlp
 from jaxmlp.data import Dataset
 from jaxmlp.metrics import METRICS
+from jaxmlp.models.calibration import Calibration
 from jaxmlp.models.evaluation import evaluate
-from jaxmlp.selection.trials import Trial, ranking, with_ties
+from jaxmlp.selection.trials import Trial, ranking
 
 HOSTILE = [
     "$x$",
@@ -29,7 +32,7 @@ def _trial(config, scores, stopped=False):
     readings = {"loss": band, "error": band}
     curves = {"epochs": [0, 1, 2], "train": readings, "validation": readings}
     if scores is None:
-        reached = {"epochs": 1, "mean": 0.5} if stopped else None
+        reached = {"epochs": 1, "folds": 5, "mean": 0.5} if stopped else None
         return Trial(config, 10, [None] * 3, None, None, None, not stopped, curves, stopped=reached)
     intervals = (jaxmlp.confidence_interval(scores, method=method) for method in ("t", "normal"))
     return Trial(config, 10, scores.tolist(), scores.mean(), *intervals, False, curves)
@@ -48,7 +51,9 @@ def _result(axes, classes=("a", "b"), seeds=3, target="y", diverged=0, stopped=0
         else _trial(config, None, stopped=index < stopped)
         for index, (config, mean) in enumerate(zip(configs, means, strict=True))
     ]
-    trials = with_ties(trials, metric)
+    trials = [
+        replace(t, tied_with_best=m == max(means)) for t, m in zip(trials, means, strict=True)
+    ]
     best = ranking(trials, metric)[0] if diverged < len(trials) else None
     if classes:
         y = np.arange(200) % len(classes)
@@ -72,8 +77,12 @@ def _result(axes, classes=("a", "b"), seeds=3, target="y", diverged=0, stopped=0
     run = {"seeds": seeds, "seed": 0, "race": bool(stopped), "refits_diverged": 0, "seconds": 1.0}
     run |= {"device": "cpu", "matmul_precision": "float32", "versions": {"jax": "1.2.3"}}
     run |= {"command": "jaxmlp search 'my data.csv'"}
-    test = None if best is None else evaluate(predicted, rows, metric)
-    return jaxmlp.SearchResult(data, metric.name, trials, best, run, test)
+    run |= {"portfolio": False, "refit": True, "untried": 0, "earlier_looks": 0}
+    test = evaluate(predicted.mean(axis=0), predicted, rows, metric, Calibration())
+    columns = [{"name": name, "rise": 0.2, "interval": (0.1, 0.3)} for name in HOSTILE]
+    importance = {"metric": metric.smooth.name, "rows": 200, "columns": columns}
+    tested = {} if best is None else {"test": test, "importance": importance}
+    return jaxmlp.SearchResult(data, metric.name, trials, best, run, bool(classes), **tested)
 
 
 RATES = {"learning_rate": [0.001, 0.01, 0.1]}

@@ -1,8 +1,14 @@
+from dataclasses import replace
+
 import matplotlib
 import numpy as np
 import pytest
+from sklearn import metrics
 
 from jaxmlp import InputError
+from jaxmlp.data import Dataset
+from jaxmlp.models.calibration import Calibration
+from jaxmlp.models.diagnostics import diagnose
 from jaxmlp.report.document import chart_makers
 from jaxmlp.report.labels import distinct, legible
 from jaxmlp.report.style import Chart, log_scale, plot_style, seed_band
@@ -84,7 +90,29 @@ def test_a_seed_band_spans_the_seeds_on_a_plainly_labelled_log_axis():
     assert set(axes.collections[0].get_paths()[0].vertices[:, 1]) == {1, 3, 0.001, 0.003}
 
 
+def test_curves_are_scikit_learns_and_the_dot_is_the_models_decision(make_result):
+    y = np.arange(200) % 2
+    chance = np.round(np.clip(np.random.default_rng(0).normal(0.3 + 0.3 * y, 0.2), 0, 1), 1)
+    rows, result = Dataset(y[:, None], y, ("a", "b")), make_result({})
+    detail = diagnose(np.column_stack([1 - chance, chance]), rows, Calibration(), 1)
+    chart = replace(result, test=replace(result.test, detail=detail)).plot("probabilities")
+    (roc, dot, _), (precision, *_), (reliable, _) = (axes.get_lines() for axes in chart.axes)
+    expected = metrics.roc_curve(y, chance, drop_intermediate=False)[:2]
+    np.testing.assert_allclose(roc.get_data(), expected, atol=1e-4)
+    assert dot.get_xydata()[0] == pytest.approx([np.mean(chance[y == c] > 0.5) for c in (0, 1)])
+    area = np.diff(precision.get_xdata()) @ precision.get_ydata()[1:]
+    assert area == pytest.approx(metrics.average_precision_score(y, chance), abs=1e-3)
+    assert set(np.round([y[chance == p].mean() for p in (0.4, 0.5)], 4)) < set(reliable.get_ydata())
+
+
+def test_residuals_are_true_less_predicted(shaped):
+    result = shaped("regression")
+    scatter = result.test.detail["scatter"]
+    drawn = result.plot("predictions").axes[1].get_lines()[1].get_ydata()
+    np.testing.assert_allclose(drawn, np.subtract(scatter["true"], scatter["predicted"]))
+
+
 def test_labels_stay_apart():
     assert legible("Привет $x$") == "Привет $x$"
-    assert legible("猫\n") == r"\u732b\n"
+    assert legible("\u0378\n") == r"\u0378\n"
     assert distinct(["start 1 end", "start 2 end"], 8) == ["1: start…nd", "2: start…nd"]

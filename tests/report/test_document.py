@@ -1,11 +1,19 @@
 import json
 import sys
 from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
 
 import jaxmlp
 from jaxmlp.cli.report import report
+from jaxmlp.data import Dataset
+from jaxmlp.models.calibration import Calibration
+from jaxmlp.models.diagnostics import diagnose
+from jaxmlp.report import fonts
 from jaxmlp.report.account import account
 from jaxmlp.selection.results import write_results
 
@@ -16,7 +24,7 @@ def test_any_result_gets_its_answer_first_and_a_row_for_each_configuration(
     text = pages(any_result.write_report(tmp_path))
     show = jaxmlp.metrics.METRICS[any_result.metric].show
     test = any_result.test
-    assert (show(test.mean) if test else "Everyconfigurationdiverged") in text[0]
+    assert (show(test.ensemble) if test else "Everyconfigurationdiverged") in text[0]
     whole = "".join(text)
     for trial in any_result.configurations:
         for interval in filter(None, (trial.interval, trial.interval_normal)):
@@ -28,7 +36,7 @@ def test_any_result_gets_its_answer_first_and_a_row_for_each_configuration(
 
 def test_users_text_stays_text(shaped, tmp_path, pages):
     text = "".join(pages(shaped("hostile").write_report(tmp_path)))
-    for label in ("$x$", '#read("f")', "=1+1", "[bold]", "Привет", '#panic("x")', r"\u732b"):
+    for label in ("$x$", '#read("f")', "=1+1", "[bold]", "Привет", '#panic("x")'):
         assert label in text
 
 
@@ -41,15 +49,48 @@ def test_effects_follow_the_metric_s_direction(make_result, classes, best, worst
     assert (hidden[0], hidden[1], hidden[3], dropout[0]) == ("hidden", best, worst, "dropout")
 
 
-def test_the_commonest_mistakes_and_the_baselines_are_listed(make_result):
-    result = make_result({})
-    detail = {"confusion": {"labels": ["cat", "dog"], "counts": [[90, 3], [7, 100]]}}
-    baselines = {"constant": {"accuracy": 0.5}, "linear": {"accuracy": 0.75}}
-    content = account(
-        replace(result, test=replace(result.test, detail=detail), baselines=baselines)
-    )
-    assert content["mistakes"] == [["dog", "cat", "7 of 107"], ["cat", "dog", "3 of 93"]]
-    assert content["test"]["scores"][-1][:2] == ["Linear baseline", "75.00%"]
+def test_thousands_of_classes_keep_their_mistakes_and_no_square_table(make_result):
+    truth = np.append(np.arange(3000), [7, 7, 7])
+    chosen = np.append(np.arange(3000), [9, 9, 7])
+    rows = Dataset(truth[:, None], truth, tuple(f"c{n}" for n in range(3000)))
+    detail = diagnose(np.eye(3000, dtype=np.float32)[chosen], rows, Calibration(), None)
+    result = make_result({}, classes=list("abcd"))
+    content = account(replace(result, test=replace(result.test, detail=detail)))
+    assert content["mistakes"] == [["c7", "c9", "2 of 4"]]
+    assert len(json.dumps(detail)) < 10_000
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_system_font_draws_what_the_usual_one_lacks(make_result, tmp_path, monkeypatch, pages):
+    square = TTGlyphPen(None)
+    square.moveTo((0, 0)), square.lineTo((0, 700)), square.lineTo((700, 700)), square.closePath()
+    font, glyphs = FontBuilder(1000), dict.fromkeys([".notdef", "letter"], square.glyph())
+    font.setupGlyphOrder(list(glyphs))
+    font.setupCharacterMap({ord("𐀀"): "letter"})
+    font.setupGlyf(glyphs)
+    font.setupHorizontalMetrics(dict.fromkeys(glyphs, (800, 0)))
+    font.setupHorizontalHeader(ascent=800, descent=-200)
+    font.setupNameTable({"familyName": "Trial", "styleName": "Regular", "psName": "Trial"})
+    font.setupOS2(), font.setupPost(), font.save(tmp_path / "trial.ttf")
+    monkeypatch.setattr(fonts, "_system_fonts", lambda: [str(tmp_path / "trial.ttf")])
+
+    text = "".join(pages(make_result({}, classes=["𐀀", "𐀁"]).write_report(tmp_path)))
+    assert "𐀀,\\U00010001" in text
+    assert 'id="Trial-' in (tmp_path / "figures" / "confusion.svg").read_text()
+
+
+def test_a_run_of_format_1_prints_and_reports(tmp_path, pages):
+    result = jaxmlp.SearchResult.load(Path(__file__).parents[1] / "fixtures/format-1/run")
+    printed = "".join(repr(result).split())
+    assert "testaccuracyis87.50%" in printed and "alinearmodel75.00%" in printed
+    assert "cannotsupport" not in printed
+    assert "64.15%to95.83%" in pages(result.write_report(tmp_path))[0]
+    assert result.test.detail["mistakes"][0] == {
+        "true": "ivy",
+        "predicted": "fern",
+        "rows": 2,
+        "of": 8,
+    }
 
 
 def test_a_result_without_a_folder_or_a_test_needs_only_a_folder(make_result, tmp_path, pages):
@@ -77,9 +118,11 @@ def test_a_run_writes_its_report_when_it_can(make_blobs, tmp_path, monkeypatch, 
         "effects",
         "curves",
         "confusion",
+        "probabilities",
+        "importance",
     }
 
-    assert f"{run().test.mean:.2%}" in pages(pdf)[0]
+    assert f"{run().test.ensemble:.2%}" in pages(pdf)[0]
 
 
 def test_the_command_writes_the_report_without_jax(make_result, tmp_path, python):
@@ -117,8 +160,8 @@ def test_damage_inside_the_results_is_named_and_nothing_is_written(
 
 def test_one_network_is_not_called_an_ensemble_or_a_winner_of_a_contest(shaped):
     content = account(shaped("one"))
-    assert [row[0] for row in content["test"]["scores"][1:]] == ["The network"]
-    assert [row[0] for row in content["test"]["intervals"][1:]] == ["Over test rows"]
+    assert [row[0] for row in content["test"]["scores"][1:]] == ["The saved model"]
+    assert len(content["test"]["intervals"][1:]) == 1
     assert " won." not in " ".join(content["procedure"])
 
 

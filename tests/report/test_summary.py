@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import pytest
+
+from jaxmlp.report.account import account
+from jaxmlp.report.summary import summary
+
+
+def test_the_saved_model_and_its_interval_come_first(make_result):
+    result = make_result({})
+    low, high = result.test.ensemble_interval
+    assert f"is {result.test.ensemble:.2%}" in summary(result)[0]
+    assert f"expect {low:.2%} to {high:.2%}" in summary(result)[0]
+    unsupported = replace(result, test=replace(result.test, ensemble_interval=None))
+    assert "cannot support an interval" in summary(unsupported)[0]
+
+
+@pytest.mark.parametrize(
+    ("classes", "lead", "p_value", "verdict"),
+    [
+        ("ab", 0.1, 0.02, "clearly better than all three (paired test, p = 0.02)"),
+        ("ab", 0.1, 0.2, "gap to gradient boosting (paired test, p = 0.2) could be luck"),
+        ("ab", -0.1, 0.02, "worse than gradient boosting"),
+        (None, 0.1, 0.02, "worse than gradient boosting"),
+    ],
+)
+def test_the_verdict_is_that_of_the_strongest_baseline(
+    make_result, classes, lead, p_value, verdict
+):
+    result = make_result({}, classes)
+    beaten = {"difference": 0.3 * result.scoring.sign, "interval": None, "p_value": 0.0}
+    verdicts = dict.fromkeys(["constant", "linear"], beaten)
+    verdicts["boosting"] = {"difference": lead, "interval": None, "p_value": p_value}
+    baselines = dict.fromkeys(verdicts, {result.metric: 0.5})  # noqa: RUF024
+    assert verdict in summary(replace(result, baselines=baselines, verdicts=verdicts))[1]
+
+
+def test_a_blend_shows_its_parts_and_the_best_single_configuration(make_result, tmp_path, pages):
+    result = make_result({"hidden": [4, 8, 16]}, means=[0.7, 0.9, 0.8])
+    single = replace(result.test, ensemble=0.41, ensemble_interval=(0.31, 0.51))
+    blend = [{"configuration": 2, "weight": 0.6}, {"configuration": 1, "weight": 0.4}]
+    result = replace(result, blend=blend, best_single=single)
+    text = " ".join(summary(result))
+    assert "60% of #2 and 40% of #1" in text
+    assert "41.00% (95% interval: 31.00% to 51.00%)" in text
+    assert account(result)["blend"] == [["2", "60%", "hidden 16"], ["1", "40%", "hidden 8"]]
+    assert "60%of#2" in pages(result.write_report(tmp_path))[0]
+
+
+@pytest.mark.parametrize(
+    ("axes", "means", "edge"),
+    [
+        ({"epochs": [1, 2, 3]}, [0.7, 0.8, 0.9], "epochs (3, the largest)"),
+        ({"hidden": [4, 8, (8, 8)]}, [0.9, 0.8, 0.7], "hidden (4, the smallest)"),
+        ({"epochs": [1, 2, 3]}, [0.7, 0.9, 0.8], None),
+        ({"dropout": [0, 0.1]}, [0.9, 0.8], None),  # nothing lies below 0
+        ({"residual": [False, True]}, [0.8, 0.9], None),
+    ],
+)
+def test_a_winner_at_the_edge_is_named(make_result, axes, means, edge):
+    text = " ".join(summary(make_result(axes, means=means)))
+    assert edge in text if edge else "edge" not in text
+
+
+def test_earlier_looks_at_the_test_rows_are_told(make_result):
+    result = make_result({})
+    assert "looked at before" not in " ".join(summary(result))
+    again = replace(result, run=result.run | {"earlier_looks": 2})
+    assert "looked at before, by 2 earlier runs" in summary(again)[1]
