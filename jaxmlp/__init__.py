@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from jaxmlp import forks as forks  # it must see every fork, from the start
+from jaxmlp.collector import relaxed_collector
 
 if TYPE_CHECKING:
     from jaxmlp.api.result import SearchResult
@@ -52,7 +53,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"jaxmlp.{module}"), name)
+            with relaxed_collector():
+                return getattr(import_module(f"jaxmlp.{module}"), name)
     raise AttributeError(f"module 'jaxmlp' has no attribute {name!r}")
 
 

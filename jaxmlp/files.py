@@ -21,7 +21,7 @@ def user_path(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes | memoryview) -> None:
     """Replace `path` with `data`, or leave it as it was. Links and permissions stay."""
     try:
         target = Path(os.path.realpath(user_path(path)))

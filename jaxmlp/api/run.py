@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxmlp.api.result import SearchResult
+from jaxmlp.collector import relaxed_collector
 from jaxmlp.config import Config, whole_number
 from jaxmlp.data import Splits, read
 from jaxmlp.export import write_table
@@ -33,6 +34,7 @@ from jaxmlp.training.trainer import Trainer, open_trainer
 TESTING_SHARE, TESTING_SECONDS, REPORT_SECONDS = 0.03, 0.5, 1.0
 
 
+@relaxed_collector()
 def run(
     data: Any = None,
     grid: GridLike = None,

@@ -11,15 +11,14 @@ import sys
 from collections.abc import Callable
 
 from jaxmlp.cli.interrupts import INTERRUPTED, clean_interrupts
+from jaxmlp.collector import relaxed_collector
 from jaxmlp.errors import DivergedError, InputError
 
 
 def main() -> None:
-    # Importing and tracing make millions of lasting objects, which the collector would keep
-    # revisiting, once more at exit.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    run_app(_dispatch)
+    atexit.register(gc.freeze)  # or the collector would visit every object once more at exit
+    with relaxed_collector():
+        run_app(_dispatch)
 
 
 def run_app(command: Callable[[], object]) -> None:

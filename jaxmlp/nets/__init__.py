@@ -12,5 +12,6 @@ layer is `weight @ x + bias`. On a CPU that layout keeps the vector units full f
     architecture          any of these, or a user's Flax module, as `initial` and `apply`
     hyperparameters       the traced axes, as a program takes them
     outputs               between a network's outputs and a user's units
+    compiling, cache      programs, compiled once and kept on disk
     inference             trained members over many rows
 """

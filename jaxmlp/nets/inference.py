@@ -1,6 +1,6 @@
 """Running many trained members over many rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +11,7 @@ from jax import Array
 from jaxmlp.config import Config
 from jaxmlp.forks import refuse_forked_child
 from jaxmlp.nets.architecture import Architecture
-from jaxmlp.nets.compiling import compile_for
+from jaxmlp.nets.compiling import Compiler
 from jaxmlp.nets.hyperparameters import Tracing
 from jaxmlp.nets.parameters import Variables
 
@@ -26,6 +26,7 @@ def output_blocks(
     variables: Variables,
     x: np.ndarray,
     rows: np.ndarray,
+    device: Any = None,
 ) -> Iterator[np.ndarray]:
     """The outputs for x[rows], as consecutive blocks shaped (members, rows, outputs).
 
@@ -33,8 +34,10 @@ def output_blocks(
     """
     refuse_forked_child()
     tracing = Tracing(tracing.activations, (), tracing.padded)  # whatever training switched off
-    forward = _compiled(architecture, tracing, jax.default_backend())
-    members = jax.device_put((variables, tracing.arrays(configs)))
+    device = device or jax.local_devices()[0]
+    members = jax.device_put((variables, tracing.arrays(configs)), device)
+    example = jax.ShapeDtypeStruct((BLOCK, x.shape[1]), x.dtype)
+    forward = _compiler(architecture, tracing).program_for(device, *members, example)
     for start in range(0, len(rows), BLOCK):
         block = rows[start : start + BLOCK]
         outputs = forward(*members, x[np.resize(block, BLOCK)])
@@ -42,9 +45,10 @@ def output_blocks(
 
 
 @lru_cache(maxsize=64)
-def _compiled(architecture: Architecture, tracing: Tracing, platform: str) -> Callable:
+def _compiler(architecture: Architecture, tracing: Tracing) -> Compiler:
     def forward(variables: Variables, arrays: dict[str, Any], x: Array) -> Array:
         with jax.default_matmul_precision("highest"):  # a model answers alike on every device
             return architecture.apply(variables, x.T, tracing.of_member(arrays))[0]
 
-    return compile_for(platform, jax.vmap(forward, in_axes=(0, 0, None)))
+    description = None if architecture.config.network else repr((architecture, tracing))
+    return Compiler(jax.vmap(forward, in_axes=(0, 0, None)), description)

@@ -12,7 +12,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import linen, struct
-from jax import Array
 
 from jaxmlp.config import Config
 
@@ -41,7 +40,7 @@ class Declared(struct.PyTreeNode, linen.meta.AxisMetadata):
         return self
 
 
-def declare(module: linen.Module, name: str, shape: Shape, draw: Draw) -> Array:
+def declare(module: linen.Module, name: str, shape: Shape, draw: Draw) -> Any:
     """The module's parameter of this name."""
     if module.is_initializing():
         return module.param(name, lambda key: Declared(jnp.zeros(shape, jnp.float32), draw))

@@ -19,6 +19,5 @@ scheduling: what is asked for, kept and stored is members.
     driver      one pack from first weights to outcomes, chunk by chunk
     executors   packs run on this machine's devices, or on a Dask `cluster`
     store       outcomes and checkpoints on disk
-    cache       compiled programs on disk
     trainer     all of the above behind one call
 """

@@ -42,6 +42,7 @@ def first_state(pack: Pack) -> State:
         variables = program.unpadded(config).initial(replica.generator(WEIGHTS), config)
         return resized(variables, program.architecture.shapes)
 
+    values: Any
     for row, column in np.ndindex(shape):
         config, replica = pack.configs[column], pack.replicas[row]
         if pack.schedule.resumes:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import jax
 import msgspec
@@ -22,7 +23,13 @@ LOWEST_LOGIT = -6e4  # in half precision
 
 
 def conclude(
-    pack: Pack, encoded: EncodedFolds, epochs: int, state: State, fork: State | None, curves: Curves
+    pack: Pack,
+    encoded: EncodedFolds,
+    epochs: int,
+    state: State,
+    fork: State | None,
+    curves: Curves,
+    device: Any,
 ) -> Outcomes:
     """Divergence, curves, held-out predictions and any weights, for a budget of `epochs`."""
     schedule, best = pack.schedule, state.best
@@ -36,7 +43,7 @@ def conclude(
         healthy &= np.isfinite(array).reshape(*healthy.shape, -1).all(axis=-1)
 
     configs = [replace(config, epochs=epochs) for config in pack.configs]
-    outputs = _held_out_outputs(pack, encoded, variables)
+    outputs = _held_out_outputs(pack, encoded, variables, device)
     outcomes = {}
     for at in np.ndindex(healthy.shape):
         replica, config = pack.replicas[at[0]], configs[at[1]]
@@ -97,7 +104,7 @@ def _hold_out(
 
 
 def _held_out_outputs(
-    pack: Pack, encoded: EncodedFolds, variables: Variables
+    pack: Pack, encoded: EncodedFolds, variables: Variables, device: Any
 ) -> Iterator[np.ndarray]:
     """Each member's outputs (rows, outputs) on its fold's held-out rows, replica by replica."""
     for number, group in groupby(range(len(pack.replicas)), lambda i: pack.replicas[i].fold):
@@ -110,5 +117,6 @@ def _held_out_outputs(
             members,
             encoded.rows.x,
             encoded.folds[number].held_out,
+            device,
         )
         yield from np.concatenate([block.swapaxes(1, 2) for block in blocks], 2).swapaxes(1, 2)

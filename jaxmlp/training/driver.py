@@ -68,9 +68,8 @@ def train_pack(
         at.restore(pack, saved)
         report(step_work * sum(chunk.stop - chunk.start for chunk in chunks[: at.chunks_done]))
 
-    advance = compiled_loop(pack.program, device.platform)
     fixed, sample = fixed_arguments(pack, encoded, device), batch_sampler(pack, encoded)
-    upcoming, saved_at = None, time.monotonic()
+    advance, upcoming, saved_at = None, None, time.monotonic()
     while True:
         chunk = chunks[at.chunks_done]
         if chunk.forks:
@@ -81,15 +80,16 @@ def train_pack(
         else:
             batches = sample(chunk) if upcoming is None else upcoming
             steps = pack.schedule.steps_of(chunk, pack.chunk_steps)
-            at.state, sums = advance(jax.device_put(at.state, device), fixed, steps, batches)
+            arguments = jax.device_put(at.state, device), fixed, steps, batches
+            advance = advance or compiled_loop(pack.program).program_for(device, *arguments)
+            at.state, sums = advance(*arguments)
             upcoming = None if chunk is chunks[-1] else sample(chunks[at.chunks_done])  # meanwhile
             _record(chunk, jax.device_get(sums), at.curves)
         report(step_work * (chunk.stop - chunk.start))
 
         if chunk.finishes:
-            with jax.default_device(device):
-                curves = at.curves[chunk.epochs]
-                at.outcomes |= conclude(pack, encoded, chunk.epochs, at.state, at.fork, curves)
+            curves = at.curves[chunk.epochs]
+            at.outcomes |= conclude(pack, encoded, chunk.epochs, at.state, at.fork, curves, device)
             if chunk is chunks[-1]:
                 return at.outcomes
             assert at.fork is not None

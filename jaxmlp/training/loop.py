@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxmlp.nets import noise
-from jaxmlp.nets.compiling import compile_for
+from jaxmlp.nets.compiling import Compiler
 from jaxmlp.nets.parameters import Variables
 from jaxmlp.training.program import EncodedRows, Learner, Program, Sums, gather
 
@@ -125,8 +125,8 @@ def _remember(best: Best, variables: Variables, loss: Array, watching: Array) ->
 
 
 @lru_cache(maxsize=64)
-def compiled_loop(program: Program, platform: str) -> Callable:
+def compiled_loop(program: Program) -> Compiler:
     def train_chunk(*arguments: Any) -> tuple[State, Sums]:
         return advance(program, *arguments)
 
-    return compile_for(platform, train_chunk, donate_argnums=0)
+    return Compiler(train_chunk, program.description, donates=True)

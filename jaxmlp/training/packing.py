@@ -36,6 +36,14 @@ class Request:
     snapshots: Mapping[Member, Snapshot] = field(default_factory=dict)  # by member, without epochs
 
 
+class Run(NamedTuple):
+    """One pass through a schedule."""
+
+    program: Program
+    resumes: int
+    budgets: tuple[int, ...] = ()
+
+
 class Block(NamedTuple):
     replicas: int
     configs: int
@@ -68,28 +76,30 @@ def _wholes(
     folds: Folds, members: Iterable[Member], programs: Mapping[Config, Program], request: Request
 ) -> Iterator[Pack]:
     """The largest packs there could be. Budgets of one configuration and replica are one run."""
-    budgets: dict[tuple[Config, Program, Replica, int], list[int]] = defaultdict(list)
+    budgets: dict[tuple[Config, Replica, Run], list[int]] = defaultdict(list)
     for config, replica in members:
         base, epochs = without(config, ("epochs",)), config.epochs or 1
         snapshot = request.snapshots.get(Member(base, replica))
         resumes = snapshot.epochs if snapshot and snapshot.epochs < epochs else 0
-        budgets[base, programs[config], replica, resumes].append(epochs)
+        budgets[base, replica, Run(programs[config], resumes)].append(epochs)
     replicas = defaultdict(list)
-    for (base, program, replica, resumes), listed in budgets.items():
-        replicas[base, program, tuple(sorted(listed)), resumes].append(replica)
+    for (base, replica, run), listed in budgets.items():
+        replicas[base, run._replace(budgets=tuple(sorted(listed)))].append(replica)
     groups = defaultdict(list)
-    for base, *run in sorted(replicas, key=lambda key: (key[0].order(), key[2:])):
+    for base, run in sorted(replicas, key=lambda key: (key[0].order(), key[1][1:])):
         feed = tuple(getattr(base, name) for name in axes_with(Role.FEED))
-        groups[*run, tuple(sorted(replicas[base, *run])), feed].append(base)
+        groups[run, tuple(sorted(replicas[base, run])), feed].append(base)
 
-    for (program, epochs, resumes, shared, _), configs in groups.items():
+    for ((program, resumes, listed_budgets), shared, _), configs in groups.items():
         first, stops_early = configs[0], program.stops_early
         encoded = folds.encoded(Variant.of(first))
         rows = max(len(fold.train) - stops_early * len(fold.stopping) for fold in encoded.folds)
         batch = min(rows, first.batch_size) if isinstance(first.batch_size, int) else rows
         every = 1 if stops_early else request.evaluate_every
         steps = math.ceil(rows / batch)
-        schedule = Schedule(epochs, steps, first.schedule, every, resumes, request.keeps_fork)
+        schedule = Schedule(
+            listed_budgets, steps, first.schedule, every, resumes, request.keeps_fork
+        )
         held_out = max(map(len, folds.held_out))
         yield Pack(program, schedule, tuple(configs), shared, batch, held_out)
 

@@ -75,6 +75,14 @@ class Program:
             first.batch_size,
         )
 
+    @property
+    def description(self) -> str | None:
+        """The same in every process; None if any of it is a user's code."""
+        losses = [name for name, loss in LOSSES.items() if loss == self.loss]
+        if self.architecture.config.network or isinstance(self.optimizer, Custom) or not losses:
+            return None
+        return repr(vars(self) | {"loss": losses})
+
     def unpadded(self, config: Config) -> Architecture:
         return architecture_of(config, self.architecture.dimensions)
 

@@ -31,7 +31,7 @@ def programs_for(
         static = without(config, (*_NOT_STATIC, "hidden"))
         families[static, shape, config.patience is None].append(config)
 
-    programs = {}
+    programs: dict[Config, Program] = {}
     for family in families.values():
         longest = {without(config, ("epochs",)): config for config in family}
         epochs: dict[Widths, int] = defaultdict(int)

@@ -117,7 +117,7 @@ def _write(path: Path, content: Any) -> None:
     body = bytearray(4)
     msgspec.msgpack.Encoder(enc_hook=encode).encode_into(content, body, 4)
     body[:4] = zlib.crc32(memoryview(body)[4:]).to_bytes(4)
-    write_atomically(path, body)
+    write_atomically(path, memoryview(body))
 
 
 def _read(path: Path, kind: type[T]) -> T | None:

@@ -10,12 +10,12 @@ from typing import Any
 
 import msgspec
 
+from jaxmlp.collector import relaxed_collector
 from jaxmlp.config import Config, without
 from jaxmlp.errors import InputError
 from jaxmlp.forks import refuse_forked_child
 from jaxmlp.nets.architecture import architecture_of
 from jaxmlp.progress import announce, progress_bar
-from jaxmlp.training.cache import compilation_cached
 from jaxmlp.training.conclusion import rescored
 from jaxmlp.training.executors import Executor, Job, LocalExecutor
 from jaxmlp.training.folds import Folds, Variant
@@ -63,7 +63,7 @@ class Trainer:
         _refuse_oversized(folds, wanted)
         request = replace(request, kept_rows=_kept_rows(folds, among))
         members = [Member(config, replica) for config in wanted for replica in wanted[config]]
-        shelf = self.store and Shelf(self.store, Keys(folds))
+        shelf = Shelf(self.store, Keys(folds)) if self.store else None
         earlier = _found(self.reusable, members, shelf, request)
         rescoring = ((m, rescored(own, folds, m.replica.fold)) for m, own in earlier.items())
         outcomes = {member: outcome for member, outcome in rescoring if outcome}
@@ -140,7 +140,7 @@ def open_trainer(scheduler: Any = None, progress: bool = False) -> Iterator[Trai
     """A trainer on this machine's devices or, given an address or a client, on a Dask cluster."""
     refuse_forked_child()
     with ExitStack() as stack:
-        stack.enter_context(compilation_cached())
+        stack.enter_context(relaxed_collector())
         executor: Executor
         if scheduler is None:
             executor = LocalExecutor()

@@ -1,0 +1,24 @@
+"""Importing and tracing make millions of lasting objects, which Python would keep revisiting."""
+
+import gc
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+RELAXED = 100_000  # new objects between two collections; Python's own is 700 or 2,000
+_holder = threading.Lock()
+
+
+@contextmanager
+def relaxed_collector() -> Iterator[None]:
+    """Collect garbage less often for a while, and then as the caller had it."""
+    usual = gc.get_threshold()
+    if not 0 < usual[0] < RELAXED or not _holder.acquire(blocking=False):
+        yield
+        return
+    gc.set_threshold(RELAXED)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+        _holder.release()
