@@ -52,3 +52,8 @@ def encode_file():
         return loaded.features(read_rows(path, loaded)[0])
 
     return encode_file
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)

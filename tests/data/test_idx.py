@@ -79,6 +79,7 @@ def test_damaged_files(write, content, cause):
 
 
 def test_a_folder_has_its_own_test_set(folder):
+    (folder / "._train-images-idx3-ubyte.gz").write_text("macOS")
     splits = read(folder)
     assert (len(splits.train), len(splits.test), splits.train.classes) == (40, 12, (0, 1, 2, 3))
     encoding = Encoding.fit(splits.train)

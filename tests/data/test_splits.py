@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from jaxmlp.data import as_dataset, folds, holdout
+from jaxmlp.data import as_dataset, cross_folds, folds, holdout
 from jaxmlp.errors import InputError
 
 
@@ -89,3 +89,26 @@ def test_weight_zero_is_absence():
 def test_one_group_cannot_be_split():
     with pytest.raises(InputError, match="Too few groups"):
         holdout(replace(labelled(9, 9), groups=np.zeros(18)), 0.2, 0)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_cross_folds_at_any_size(grouped):
+    dataset = labelled(9_000, 2_950, 50)
+    groups = np.random.default_rng(0).integers(0, 4_000, 12_000)
+    dataset = replace(dataset, groups=groups) if grouped else dataset
+    parts = cross_folds(dataset, 0, count=4)
+    assert sorted(np.concatenate([held for _, held in parts])) == list(range(12_000))
+    counts = np.array([np.bincount(dataset.y[held]) for _, held in parts])
+    assert np.ptp(counts.sum(axis=1)) <= (30 if grouped else 0)
+    if grouped:
+        assert not any(set(groups[kept]) & set(groups[held]) for kept, held in parts)
+    else:
+        assert np.ptp(counts, axis=0).max() <= 1
+
+
+def test_clusters_are_groups_periods_or_rows():
+    dataset, pairs = labelled(2, 2), np.array([7, 7, 3, 3])
+    assert dataset.clusters().tolist() == [0, 1, 2, 3]
+    assert dataset.take([0, 1, 0]).clusters().tolist() == [0, 1, 0]
+    assert replace(dataset, groups=pairs).clusters().tolist() == [0, 0, 1, 1]
+    assert replace(dataset, times=pairs).clusters().tolist() == [1, 1, 0, 0]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxmlp.data.schema import names
+from jaxmlp.data import names
 from jaxmlp.data.schema.target import Target
 
 GLANCE = 200  # rows, enough to clear most columns

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxmlp.data.audit.columns import FEW
+from jaxmlp.data import names
+from jaxmlp.data.audit.columns import FEW, GLANCE
 from jaxmlp.data.clusters import hash_texts
-from jaxmlp.data.schema import names
 from jaxmlp.data.schema.target import Target
 from jaxmlp.data.sources.cells import as_text
 
@@ -34,7 +34,7 @@ def groups_of(column: Any) -> np.ndarray:
 
 def _judge(name: str, column: Any, target: Target) -> Subjects | None:
     is_id = names.is_id(name)
-    if isinstance(column, np.ndarray) and not (is_id and column.dtype.kind == "f"):
+    if isinstance(column, np.ndarray) and not _could_name_subjects(column, is_id, target):
         return None
     codes, values = _factorise(column)
     codes, count = codes[target.present], len(values)
@@ -51,6 +51,19 @@ def _judge(name: str, column: Any, target: Target) -> Subjects | None:
     else:
         grouped = disagreement < 0.5
     return Subjects(name, count, disagreement < 0.5) if grouped else None
+
+
+def _could_name_subjects(column: np.ndarray, is_id: bool, target: Target) -> bool:
+    """Whole numbers could, unless the classes follow their size, as they may a measurement's."""
+    if column.dtype.kind not in "iuf" or (column[:GLANCE] % 1 > 0).any():
+        return False
+    if is_id or not target.classes:
+        return is_id
+    values = column[target.present]
+    if len(np.unique(values)) < max(_MANY_VALUES, len(values) / _FEW_ROWS):
+        return False
+    classes = target.codes[np.unique(values, return_index=True)[1]]
+    return _disagreement(np.zeros(len(classes)), classes) > 0.6
 
 
 def _disagreement(codes: np.ndarray, y: np.ndarray) -> float:

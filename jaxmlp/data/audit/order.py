@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxmlp.data.schema import names
+from jaxmlp.data import names
 from jaxmlp.data.schema.record import DAY, Kind, as_numbers
 
 _FEWEST_TIMES = 10
@@ -18,17 +18,19 @@ class Order(NamedTuple):
 
 def find_order(columns: dict[str, Any], kinds: dict[str, Kind]) -> Order | None:
     """The date that the rows are sorted by, throughout or within each value of another column."""
-    dated = [
-        n for n in columns if kinds[n] == "date" or (kinds[n] == "number" and names.is_date(n))
-    ]
+    numbers = [name for name in columns if kinds[name] == "number"]
+    dates = [name for name in columns if kinds[name] == "date"] + [*filter(names.is_date, numbers)]
     clocks = [
-        clock for n in dated for clock in dict.fromkeys([with_clock(n, columns, kinds), (n,)])
+        c for name in dates for c in dict.fromkeys([with_clock(name, columns, kinds), (name,)])
     ]
     for clock in clocks:
         if in_order(times_of(clock, columns)):
             return Order(clock)
+    # A sorted `year` or `day` may be any feature; one that starts again for each shop is a time.
+    clocks += [(name,) for name in numbers if names.is_period(name)]
+    timed = {name for clock in clocks for name in clock}
+    others = {name: column for name, column in columns.items() if name not in timed}
     for clock in clocks:
-        others = {name: column for name, column in columns.items() if name not in clock}
         if series := _find_series(times_of(clock, columns), others):
             return Order(clock, series)
     return None

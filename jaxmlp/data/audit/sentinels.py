@@ -4,16 +4,12 @@ import re
 
 import numpy as np
 
-_NINES = re.compile(r"-?9{2,}[6-8]?(\.9+)?|-9")
+_NINES = re.compile(r"-?(9{2,}[6-8]?(\.9+)?|8{3,}|7{3,})|-9")
 _MOST_CODES = 3  # at each end, as in 997, 998 and 999
 
 
-def find_sentinels(column: np.ndarray, strict: bool = False) -> tuple[float, ...]:
-    """The repeated values that stand far outside the rest.
-
-    If `strict`, a positive one must also be written as such codes are: a target's largest
-    value may well be a cap or a jackpot.
-    """
+def find_sentinels(column: np.ndarray) -> tuple[float, ...]:
+    """The repeated values that stand far outside the rest."""
     if column.dtype.kind not in "iuf":
         return ()
     ends = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
@@ -23,21 +19,21 @@ def find_sentinels(column: np.ndarray, strict: bool = False) -> tuple[float, ...
     found: list[float] = []
     for _ in range(2):  # the codes at one end may hide those at the other
         for side in (slice(None), slice(None, None, -1)):
-            size = _outer_codes(values[side], counts[side], strict)
+            size = _outer_codes(values[side], counts[side])
             found += values[side][:size].tolist()
             values, counts = values[side][size:][side], counts[side][size:][side]
     return tuple(sorted(found))
 
 
 def _could_be(value: float) -> bool:
-    return abs(value) >= 9 and (value.is_integer() or _are_nines(value))
+    return (abs(value) >= 9 or value in (-1, 0)) and (value.is_integer() or _are_nines(value))
 
 
 def _are_nines(value: float) -> bool:
     return bool(_NINES.fullmatch(f"{value:.10g}"))
 
 
-def _outer_codes(values: np.ndarray, counts: np.ndarray, strict: bool) -> int:
+def _outer_codes(values: np.ndarray, counts: np.ndarray) -> int:
     """How many of the first values are codes."""
     for size in range(min(_MOST_CODES, len(values) - 2), 0, -1):
         codes, rest = values[:size].tolist(), values[size:]
@@ -51,6 +47,6 @@ def _outer_codes(values: np.ndarray, counts: np.ndarray, strict: bool) -> int:
             return size
         if lone and codes[0] < codes[0] / 4 < rest[0]:  # negative, where the rest hardly are
             return int(gap > 10 * np.median(np.diff(rest[:11])) or (nines and many))
-        if lone and many and not strict and gap > 3 * width:
+        if lone and many and gap > 3 * width:
             return size
     return 0

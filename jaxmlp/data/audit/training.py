@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from jaxmlp.data import limits
+from jaxmlp.data import limits, names
 from jaxmlp.data.audit import order, summary
 from jaxmlp.data.audit.columns import useless_columns
 from jaxmlp.data.audit.groups import find_subjects, groups_of
@@ -16,7 +16,6 @@ from jaxmlp.data.audit.sentinels import find_sentinels
 from jaxmlp.data.dataset import Dataset
 from jaxmlp.data.notes import count, listing
 from jaxmlp.data.options import Options
-from jaxmlp.data.schema import names
 from jaxmlp.data.schema.target import ASKED, Target, on_default_target
 from jaxmlp.data.schema.typed import Typed
 from jaxmlp.data.sources.table import find_name, find_role
@@ -105,7 +104,7 @@ def _judge_target(typed: Typed, target: Target, kept: bool) -> list[str]:
     limits.require_within(len(classes or ()), limits.CLASSES, "classes", f"The target {name!r}")
     numbers = codes if classes is None else np.array(classes)[codes]
     if not kept and not (classes and target.reason == ASKED):
-        for code in find_sentinels(numbers, strict=True):
+        for code in filter(None, find_sentinels(numbers)):  # zero is a true amount
             raise InputError(
                 f"The target {name!r} is {code:.10g} in {count((numbers == code).sum(), 'row')}, "
                 f"far outside its other values. If that means missing, say --missing {code:.10g}; "

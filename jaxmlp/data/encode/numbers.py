@@ -12,10 +12,12 @@ from jaxmlp.data.audit.drift import Profile
 from jaxmlp.data.schema.record import DAY, Kind, as_numbers
 
 Positive = Annotated[float, Meta(gt=0)]
+Range = tuple[float, float]
 
 _CYCLES = (365.2425 * DAY, 7.0 * DAY, 3.5 * DAY, 1.0 * DAY, 0.5 * DAY)
-_LINEAR_RANGE = 6.0  # standard deviations that are never clipped; format 1 squashed what lay beyond
+_LINEAR_RANGE = 6.0  # standard deviations, beyond which format 1 squashed a score
 _WILD_SHARE = 0.01
+_ABSURD = 300  # times as far out as any ordinary training value
 _KNOT_SHARES = np.array([0, *map(NormalDist().cdf, np.linspace(-3, 3, 49)), 1])
 
 
@@ -26,8 +28,8 @@ class NumberEncoder(Struct, frozen=True, omit_defaults=True, tag="number"):
     name: str
     centre: float = 0.0
     spread: Positive = 1.0
-    limits: tuple[float, float] | None = None  # values are held within these
-    wild: tuple[bool, bool] = (False, False)  # whether those beyond a limit are missing instead
+    limits: Range | None = None  # values are held within these
+    wild: Range | None = None  # values beyond these count as missing
     knots: tuple[float, ...] = ()  # with `scores`, the normal quantiles in place of a scale
     scores: tuple[float, ...] = ()
     squashed: bool = False  # whether scores grow only logarithmically past ±6, as in format 1
@@ -36,7 +38,7 @@ class NumberEncoder(Struct, frozen=True, omit_defaults=True, tag="number"):
     sentinels: tuple[float, ...] = ()
     flag: bool = False
     padding: Annotated[int, Meta(ge=0, le=1)] = 0
-    seen: tuple[float, float] | None = None  # the range of the training rows, wild values aside
+    seen: Range | None = None  # the range of the training rows, wild values aside
     blanks: float = 0.0  # the share of them that were missing
 
     def __post_init__(self) -> None:
@@ -74,7 +76,7 @@ class NumberEncoder(Struct, frozen=True, omit_defaults=True, tag="number"):
         if not len(known):
             return replace(self, centre=0.0, limits=(0.0, 0.0), knots=(), scores=(), blanks=1.0)
         seen = float(known[0]), float(known[-1])
-        tame, limits = (known, seen) if trend else _fence(known)
+        tame, limits, wild = (known, seen, None) if trend else _fence(known)
         unit = float(np.abs(tame - tame[0]).max()) or 1.0  # so that squares cannot overflow
         scaled = (tame - tame[0]) / unit
         knots, scores = _normal_quantiles(known) if quantile and self.continuous else ((), ())
@@ -83,7 +85,7 @@ class NumberEncoder(Struct, frozen=True, omit_defaults=True, tag="number"):
             centre=float(tame[0] + unit * scaled.mean()),
             spread=unit * float(scaled.std()) or 1.0,
             limits=seen if knots else limits,
-            wild=(False, False) if knots else (seen[0] < limits[0], seen[1] > limits[1]),
+            wild=None if knots else wild,
             knots=knots,
             scores=scores,
             seen=(float(tame[0]), float(tame[-1])),
@@ -118,11 +120,10 @@ class NumberEncoder(Struct, frozen=True, omit_defaults=True, tag="number"):
 
     def _scale(self, values: np.ndarray) -> np.ndarray:
         unknown = np.isnan(values) | self._are_sentinels(values)
+        if self.wild:
+            unknown |= (values < self.wild[0]) | (values > self.wild[1])
         if self.limits:
-            low, high = self.limits
-            if any(self.wild):
-                unknown |= (self.wild[0] & (values < low)) | (self.wild[1] & (values > high))
-            values = np.minimum(np.maximum(values, low), high)
+            values = np.minimum(np.maximum(values, self.limits[0]), self.limits[1])
         if self.knots:
             scores = np.interp(values, self.knots, self.scores)
         else:
@@ -145,8 +146,9 @@ def needs_flag(missing: np.ndarray) -> bool:
     return bool(missing.sum() >= max(3, 0.001 * len(missing)))
 
 
-def _fence(ordered: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:
-    """The values that are not wild, and the limits within which new ones are taken as they are.
+def _fence(ordered: np.ndarray) -> tuple[np.ndarray, Range, Range | None]:
+    """The values that are not wild; the range within which new ones are taken as they are; and
+    the range beyond which they are wild.
 
     A heavy tail thins out gradually, where wild values stand beyond a gap. The gap that counts,
     as a ratio of distances from the median, grows with the weight of the column's own tail.
@@ -154,15 +156,17 @@ def _fence(ordered: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:
     median = ordered[len(ordered) // 2]
     distances = np.sort(np.abs(ordered[ordered != median] - median), kind="stable")
     if not len(distances):
-        return ordered, (float(median), float(median))
+        return ordered, (float(median), float(median)), None
     last = len(distances) - 1
     with np.errstate(over="ignore"):
         gap = float(np.clip(1.5 * distances[int(0.9 * last)] / distances[last // 2], 3, 30))
         farthest = distances[max(last // 2 + 2, last - 1 - int(_WILD_SHARE * last)) :]
         jumps = np.flatnonzero(farthest[1:] > gap * farthest[:-1])
         reach = farthest[jumps[0]] if len(jumps) else distances[-1]
-        limits = np.nan_to_num([median - gap * reach, median + gap * reach])
-    return ordered[np.abs(ordered - median) <= reach], (float(limits[0]), float(limits[1]))
+        bounds = median + reach * np.array([-gap, gap, -_ABSURD, _ABSURD])
+    low, high, lowest, highest = np.nan_to_num(bounds).tolist()
+    wild = low if ordered[0] < low else lowest, high if ordered[-1] > high else highest
+    return ordered[np.abs(ordered - median) <= reach], (low, high), wild
 
 
 def _normal_quantiles(ordered: np.ndarray) -> tuple[tuple[float, ...], tuple[float, ...]]:

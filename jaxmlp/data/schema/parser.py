@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from jaxmlp.data import names
 from jaxmlp.data.notes import listing
-from jaxmlp.data.schema import names
 from jaxmlp.data.schema.dates import parse_clock, parse_dates, parse_serials
 from jaxmlp.data.schema.native import factorise, native_kind, native_values, text_of
 from jaxmlp.data.schema.numbers import (
@@ -19,6 +19,7 @@ from jaxmlp.data.schema.numbers import (
     currencies,
     decimal_evidence,
     parse_numbers,
+    plain_numbers,
     sample,
     without,
 )
@@ -137,8 +138,11 @@ class Parser:
             if unit := self.conventions.units.get(name):
                 cells = pc.replace_substring_regex(cells, rf" ?\Q{unit.strip()}\E$", "")
                 evidence = decimal_evidence(sample(cells))
+            mark = self._decimal_mark(name, *evidence)
+            if mark == "." and (numbers := plain_numbers(cells)) is not None:
+                return numbers
             self._require_one_currency(name, cells)
-            return parse_numbers(cells, self._decimal_mark(name, *evidence))
+            return parse_numbers(cells, mark)
         if kind == "date":
             seconds = self._dates(name, cells)
             return np.where(np.isnan(seconds), parse_serials(cells), seconds)
@@ -243,9 +247,9 @@ def _are_days(numbers: np.ndarray) -> bool:
 
 
 def _are_padded_codes(cells: Any) -> bool:
-    """Four or more digits, brought to one length by leading zeros or by a mask, as in 902xx."""
+    """Digits brought to one length by leading zeros or by a mask, as in 902xx."""
     first = cells[0].as_py()
-    if len(first) < 4 or not re.fullmatch(r"\d+[xX*]*", first):
+    if not re.fullmatch(r"\d{4,}|\d+[xX*]+", first):
         return False
     texts = cells.to_pylist()
     alike = all(len(text) == len(first) and text.rstrip("xX*").isdecimal() for text in texts)

@@ -67,7 +67,11 @@ class Schema:
         """The features of typed rows: each a NumPy array, or a pandas Categorical."""
         if isinstance(x, np.ndarray):
             return {name: x[:, i] for i, name in enumerate(self.inputs) if name in self.kinds}
-        return {name: column.values for name, column in x.items() if name in self.kinds}
+        return {
+            name: column.array if column.dtype == "category" else column.to_numpy()
+            for name, column in x.items()
+            if name in self.kinds
+        }
 
 
 def as_numbers(column: np.ndarray) -> np.ndarray:

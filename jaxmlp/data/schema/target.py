@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
+from jaxmlp.data import names
 from jaxmlp.data.matrix import as_target, is_one_hot
-from jaxmlp.data.schema import names
 from jaxmlp.data.schema.labels import index_labels
 from jaxmlp.data.schema.record import Label, Task
 from jaxmlp.errors import InputError, unknown

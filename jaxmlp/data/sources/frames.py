@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from jaxmlp.data import limits
 from jaxmlp.data.matrix import as_array, as_target, is_frame, is_one_hot, target_name
+from jaxmlp.data.names import is_id
 from jaxmlp.data.options import Options
 from jaxmlp.data.sources.cells import as_text
 from jaxmlp.data.sources.files import parquet_parts, read_bytes
@@ -97,15 +98,8 @@ def _from_pandas(source: Any, options: Options) -> Table:
         source = source.reshape(len(source), -1) if source.size else source
     frame = pd.DataFrame(source)
     index = frame.index
-    wanted = [  # dates may order the rows
-        level
-        for level, name in enumerate(index.names)
-        if name not in frame.columns
-        and (
-            name in options.names
-            or isinstance(index.get_level_values(level), pd.DatetimeIndex | pd.PeriodIndex)
-        )
-    ]
+    levels = [index.get_level_values(level) for level in range(index.nlevels)]
+    wanted = [n for n, level in enumerate(levels) if _is_needed(level, frame, options)]
     if wanted:
         frame = frame.reset_index(wanted, allow_duplicates=True)
     named = any(isinstance(name, str) for name in frame.columns)
@@ -113,6 +107,15 @@ def _from_pandas(source: Any, options: Options) -> Table:
     columns = [_as_arrow(series) for _, series in frame.items()]
     rows = np.arange(1, len(frame) + 1)
     return Table.of(names, columns, rows, "the table", index=index, named=named)
+
+
+def _is_needed(level: pd.Index, frame: pd.DataFrame, options: Options) -> bool:
+    """Whether a level of the index was asked for, or may order or group the rows."""
+    if level.name in frame.columns:
+        return False
+    recurs = isinstance(level.name, str) and is_id(level.name) and level.has_duplicates
+    dated = isinstance(level, pd.DatetimeIndex | pd.PeriodIndex)
+    return level.name in options.names or dated or (recurs and not options.familiar)
 
 
 def _require_aligned(x_index: pd.Index, y_index: pd.Index) -> None:

@@ -24,15 +24,16 @@ class Grid:
 
     @classmethod
     def from_rows(cls, rows: Iterable[list[str]], origin: str) -> "Grid":
-        """The rows, padded with blanks. Blanks at the end of one row do not widen the others."""
+        """The rows, padded with blanks. Blanks that end a row or the file take no room."""
         written: list[int] = []
         chunks = list(_chunks(rows, written))
-        lengths = np.array(written or [0])
         reaches = np.concatenate([reach for _, reach in chunks])
+        lengths = np.array(written[: len(reaches)], int)
         widest = int(reaches.max(initial=0))
-        if widest:
-            place = f"Cell {widest:,} in row {reaches.argmax() + 1:,} of {origin}"
-            limits.require_compact(len(reaches), widest, int(reaches.sum()), place)
+        if not widest:
+            return cls([], lengths)
+        place = f"Cell {widest:,} in row {reaches.argmax() + 1:,} of {origin}, or its last row,"
+        limits.require_compact(len(reaches), widest, int(reaches.sum()), place)
         limits.require_within(widest, limits.COLUMNS, "columns", origin)
         width = max(widest, min(int(np.median(lengths)), widest + _MOST_PADDING))
         columns: list[list[pa.Array]] = [[] for _ in range(width)]
@@ -57,12 +58,16 @@ def _chunks(rows: Iterable[list[str]], lengths: list[int]) -> Iterator[tuple[pa.
         return pc.utf8_trim_whitespace(cells), np.array([len(row) for row in chunk], int)
 
     chunk: list[list[str]] = []
-    size = 0
+    size = blanks = 0
     for row in rows:
         lengths.append(len(row))
+        if not any(row):
+            blanks += 1
+            continue
         while row and not row[-1].strip():
             row.pop()
-        chunk.append(row)
+        chunk += [[]] * blanks + [row]
+        blanks = 0
         size += len(row) + 1
         if size > _CHUNK and len(chunk) >= 50:
             yield joined(chunk)

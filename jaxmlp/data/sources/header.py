@@ -50,7 +50,7 @@ class Head:
 
     def holds_units(self, place: int) -> bool:
         words, values = self._tally(place)
-        units = any(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in self.cells[place])
+        units = any(re.fullmatch(r"[(\[].*[)\]]|[$€£¥%]", cell) for cell in self.cells[place])
         ruled = set(self.cells[place]) - {""} <= {"-", "--", "---"} and not self.options.keep_blanks
         return not values and (ruled or words >= (1 if units else 2))
 

@@ -102,6 +102,8 @@ def _blank_padding(grid: Grid) -> None:
 def _is_footer(grid: Grid, body: np.ndarray, valued: list[int]) -> bool:
     row = grid.row(body[-1])
     index, word = next((index, cell) for index, cell in enumerate(row) if cell)
+    if word.split()[0] == "#" and index in valued:
+        return True
     summary = _SUMMARY.fullmatch(word)
     if summary and (index in valued or not summary["ordinary"]):  # "Average" may be a category
         return pc.sum(pc.equal(grid.columns[index], word)).as_py() == 1

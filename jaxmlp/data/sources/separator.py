@@ -10,7 +10,7 @@ from jaxmlp.errors import InputError
 
 # In order of preference: a comma may be a decimal mark, and a space part of a value.
 NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_DECIMAL = re.compile(r"\s*[-+]?\d[\d.]*,\d+[^,;|\t]*$")
+_DECIMAL = re.compile(r"\s*[-+]?\d([\d.]| \d{3})*,\d+[^,;|\t]*$")
 _COMMA_NUMBER = re.compile(r"[-+]?\d[\d.]*,\d+([eE][-+]?\d+)?%?")
 _SPACED_THOUSANDS = re.compile(r"\s*[-+]?\d{1,3}( \d{3})+([.,]\d+)?\s*")
 _SEVERAL_NUMBERS = re.compile(r"\s*[-+]?\d[\d.,]*( +[-+]?\d[\d.,]*)+\s*")
@@ -50,7 +50,8 @@ def find_separator(lines: list[str], decimal: str | None, origin: str) -> str:
         return rivals[0]
     faults = {rival: (_leftovers(lines, rival), scores[rival] < 1) for rival in rivals}
     first, second, *_ = sorted(rivals, key=faults.__getitem__)
-    if faults[first] == faults[second] and scores[first] == scores[second] and faults[first][0]:
+    tied = (_leftovers(some, first) == _leftovers(some, second) > 0 for some in (lines, lines[:1]))
+    if scores[first] == scores[second] and any(tied):
         raise _ambiguous(first, second, origin)
     return first
 

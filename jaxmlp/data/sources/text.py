@@ -25,13 +25,15 @@ from jaxmlp.errors import InputError
 from jaxmlp.formulas import unprotect
 
 _HEAD_CHARACTERS = 1_000_000
+_COMMENT = re.compile(r"#[ \t]")
 _LIBSVM = re.compile(r"[-+.,\d]+(\s+(qid|\d+):[-+.\deE]+)+\s*(#.*)?")
 _CLOCKS = re.compile(r"\S+(\s+\d\d?:\d\d)+")
 
 
 def read_text(path: Path, options: Options) -> Grid:
     content = read_bytes(path)
-    limits.require_within(content.count(b"\n"), limits.ROWS, "lines", path)
+    breaks = content.count(b"\n")
+    limits.require_within(breaks, limits.ROWS, "lines", path)
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
     encoding = options.encoding
     try:
@@ -40,7 +42,7 @@ def read_text(path: Path, options: Options) -> Grid:
         text, has_apostrophes = _Text(content, encoding, path), b"'" in content
         del content
         head = text.head()
-        comments = list(itertools.takewhile(lambda line: line.startswith("# "), head[:-1]))
+        comments = list(itertools.takewhile(_COMMENT.match, head[:-1]))
         head = head[len(comments) :]
         _refuse_libsvm(head, path)
         if options.separator:
@@ -48,7 +50,7 @@ def read_text(path: Path, options: Options) -> Grid:
         else:
             separator = find_separator(head, options.decimal or options.usual_decimal, path.name)
         text.comments = _without_comments(comments, head, separator)
-        grid = text.split_quickly(separator) or text.split(separator)
+        grid = text.split_quickly(separator, breaks) or text.split(separator)
     except LookupError as error:
         raise InputError(f"Unknown text encoding {encoding!r}. Try cp1252 or utf-16.") from error
     except UnicodeError as error:
@@ -102,16 +104,15 @@ class _Text:
         except csv.Error as error:
             fault = f"a quote before the end of line {reader.line_num} is not closed ({error})"
         reader = records(itertools.chain(self.lines(), ["\n"]), separator)
-        grid = Grid.from_rows(reader, self.path.name)
-        if reader.line_num != len(grid.lengths):
+        if sum(1 for _ in reader) != reader.line_num:
             raise csv.Error(fault)
-        return grid
+        return Grid.from_rows(records(self.lines(), separator), self.path.name)
 
-    def split_quickly(self, separator: str) -> Grid | None:
+    def split_quickly(self, separator: str, breaks: int) -> Grid | None:
         """Split a long file with Arrow if, below its head, each line is a row of one length."""
         content, encoding = self.content, self.encoding.removesuffix("-sig")
         padded_quote = re.escape(separator).encode() + b' +"'  # which Arrow takes for text
-        if separator == " " or not separator.isascii() or content.count(b"\n") < 2 * HEAD:
+        if separator == " " or not separator.isascii() or breaks < 2 * HEAD:
             return None
         if b' "' in content and re.search(padded_quote, content):
             return None
@@ -120,7 +121,7 @@ class _Text:
             return None
         names = [str(index) for index in range(len(rows[HEAD]))]
         head = Grid.from_rows(rows[:HEAD], self.path.name)
-        if len(names) != len(head.columns):
+        if (len(head.lengths), len(head.columns)) != (HEAD, len(names)):
             return None
         try:
             body = pyarrow.csv.read_csv(
@@ -134,7 +135,7 @@ class _Text:
         except pa.ArrowInvalid:
             return None
         tail = content[-HEAD:]
-        lines = content.count(b"\n", 0, len(content) - len(tail) + len(tail.rstrip(b"\r\n"))) + 1
+        lines = breaks + 1 - tail.count(b"\n", len(tail.rstrip(b"\r\n")))
         if HEAD + len(body[0]) != lines:
             return None
         del content, self.content  # as large as the table, and no longer needed
@@ -146,15 +147,22 @@ class _Text:
 
 
 def _without_comments(comments: list[str], below: list[str], separator: str) -> tuple[str, ...]:
-    """Empty lines for those that start with "# ", unless the last is a header as numpy writes."""
+    """Empty lines for those that start with "# ". The last may be the header, as numpy writes it
+    or with a first name such as "# of rooms"."""
     blanks = ["\n"] * len(comments)
     first: list[str] = next((row for row in records(below, separator) if any(row)), [])
-    if comments and any(map(is_value, first)):
-        header = comments[-1].removeprefix("# ")
-        for names in (next(records([header], separator)), re.findall(r"[^\s,;]+", header)):
-            if len(names) == len(first):
-                quoted = ('"' + name.replace('"', '""') + '"' for name in names)
-                return *blanks[1:], separator.join(quoted) + "\n"
+    if not comments or (separator == " " and not any(map(is_value, first))):
+        return tuple(blanks)
+    whole, bare = (
+        next(records([line], separator), []) for line in (comments[-1], comments[-1][2:])
+    )
+    readings = (
+        [bare, re.findall(r"[^\s,;]+", comments[-1][2:])] if any(map(is_value, first)) else []
+    )
+    for names in [*readings, whole] if all(map(is_value, first)) else [whole, *readings]:
+        if len(names) == len(first):
+            quoted = ('"' + name.replace('"', '""') + '"' for name in names)
+            return *blanks[1:], separator.join(quoted) + "\n"
     return tuple(blanks)
 
 

@@ -4,6 +4,9 @@ import re
 from functools import lru_cache
 
 _ID = {"id", "uuid", "guid", "identifier"}
+_ENDS_LIKE_ID = re.compile(
+    r".*([ao]|ac|flu|liqu|sol|val|lip|rap|gr|br|hum|cov|viv|rig|morb|turb|pyram)id|(b|k|l|m|ar|madr)id"
+)
 _SERIAL = {"no", "nr", "num", "number", "name", "key", "code"}
 _SUBJECT = {"patient", "subject", "subj", "participant", "person", "individual", "respondent"}
 _SUBJECT |= {"user", "customer", "client", "student", "speaker", "household", "donor", "animal"}
@@ -25,6 +28,7 @@ _COUNTER = {
 _COUNTER |= {"obs", "observation", "record", "case", "sample", "serial", "seq", "instant", "entry"}
 _COUNTER |= {"rowid", "rownum", "unnamed", "number", "num", "counter", "column"}
 _CODE = {"zip", "zipcode", "postcode", "postal", "plz", "pincode", "fips", "code", "sku"}
+_PERIOD = {"year", "yr", "quarter", "month", "week", "day", "period", "time", "t"}
 _CLASS = {"class", "classes", "label", "labels", "category", "species", "digit", "type", "cluster"}
 _COUNT = {"count", "counts", "cnt", "quantity", "qty"}
 _TARGET = {"target", "y", "outcome", "response", "class", "label", "labels"}
@@ -44,7 +48,8 @@ def is_subject(name: str) -> bool:
 
 def is_id(name: str) -> bool:
     words = _words(name)
-    return bool(_ID & {*words[:1], *words[-1:]}) or is_subject(name)
+    glued = bool(words) and words[-1].endswith("id") and not _ENDS_LIKE_ID.fullmatch(words[-1])
+    return bool(_ID & {*words[:1], *words[-1:]}) or glued or is_subject(name)
 
 
 def is_counter(name: str) -> bool:
@@ -60,6 +65,10 @@ def is_code(name: str) -> bool:
 
 def is_date(name: str) -> bool:
     return bool({"date", "datetime", "timestamp"} & set(_words(name)))
+
+
+def is_period(name: str) -> bool:
+    return set(_words(name)) - _SERIAL - _ID <= _PERIOD and bool(_PERIOD & set(_words(name)))
 
 
 def is_class(name: str) -> bool:
