@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -30,6 +31,41 @@ def make_blobs():
         return (rng.normal(size=(rows, 5)) + 1.5 * np.eye(3, 5)[y]).astype(np.float32), y
 
     return make
+
+
+@pytest.fixture(scope="session")
+def plots():
+    """A table with numbers, gaps, categories, groups and days, and the target `crop`."""
+    import pandas as pd
+
+    rng, rows = np.random.default_rng(0), 300
+    rain, sun = rng.normal(size=(2, rows))
+    soil = rng.choice(["clay", "loam", "sand"], rows)
+    crop = 50 + 4 * rain + 3 * np.abs(sun) + 5 * (soil == "loam") + rng.normal(size=rows)
+    sun[::15] = np.nan
+    farm = [f"farm {number}" for number in rng.integers(30, size=rows)]
+    day = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.permutation(rows), "D")
+    return pd.DataFrame(
+        {"rain": rain, "sun": sun, "soil": soil, "farm": farm, "day": day, "crop": crop}
+    )
+
+
+@pytest.fixture
+def small_portfolio(monkeypatch):
+    """The default search for tables, but of narrow networks that all share one quick program."""
+    from jaxmlp import Config
+    from jaxmlp.selection import spec
+
+    def portfolio_for(*arguments):
+        portfolio = whole(*arguments)
+        configs = [
+            Config(8, "relu", 0.02 + 0.002 * place, 10, 32, numbers=config.numbers)
+            for place, config in enumerate(portfolio.configs)
+        ]
+        return replace(portfolio, configs=configs)
+
+    whole = spec.portfolio_for
+    monkeypatch.setattr(spec, "portfolio_for", portfolio_for)
 
 
 @pytest.fixture(scope="session")

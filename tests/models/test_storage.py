@@ -98,3 +98,21 @@ def test_a_damaged_or_foreign_file_is_refused(saved, damage):
     MODEL.write_bytes(damage(MODEL.read_bytes()))
     with pytest.raises(InputError, match="damaged, or not a jaxmlp model"):
         jaxmlp.load(MODEL)
+
+
+def test_no_flipped_bit_of_a_header_changes_the_model_unnoticed(tmp_path):
+    x = np.arange(20.0)[:, None] % 7
+    model = jaxmlp.fit((x, x[:, 0] ** 2 + 0.5), jaxmlp.Config((), epochs=1), seeds=1)
+    model.save(path := tmp_path / "model")
+    whole = path.read_bytes()
+    header = whole[: 8 + int.from_bytes(whole[:8], "little")].rstrip()
+    for place, bit in np.ndindex(len(header), 8):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1 << bit]) + whole[place + 1 :])
+        with pytest.raises(InputError):
+            jaxmlp.load(path)
+
+
+def test_evaluate_says_how_to_pass_x_and_y(saved):
+    rows = pd.read_csv("plants.csv")
+    with pytest.raises(InputError, match=r"evaluate\(\(x, y\)\)"):
+        jaxmlp.load(MODEL).evaluate(rows.drop(columns="height"), rows["height"])

@@ -57,14 +57,17 @@ def test_a_full_disk_loses_no_work(run, reference, assert_same_run, fill_disk_af
     assert not list(tmp_path.rglob("*.partial"))
 
 
-def test_truncated_files_are_recomputed(run, reference, assert_same_run, fill_disk_after, tmp_path):
+@pytest.mark.parametrize("ending", [b"", bytes(200)], ids=["truncated", "zeroed"])
+def test_damaged_files_are_recomputed(
+    run, reference, assert_same_run, fill_disk_after, tmp_path, ending
+):
     fill_disk_after(5)
     with pytest.raises(InputError):
         run(tmp_path)
     saved = contents(tmp_path / "packs")
     assert len(saved) > 1
     for path, data in saved.items():
-        path.write_bytes(data[:-9])
+        path.write_bytes(data[:-200] + ending)
     fill_disk_after(1000)
     assert_same_run(run(tmp_path), reference)
 

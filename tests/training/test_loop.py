@@ -13,6 +13,7 @@ from jaxmlp.models.fitting import assemble
 from jaxmlp.nets.parameters import fan_in_uniform, from_layers, to_layers
 from jaxmlp.training.folds import Folds
 from jaxmlp.training.members import WEIGHTS, Replica
+from jaxmlp.training.optimizers import orthogonalise
 from jaxmlp.training.packing import Request
 from jaxmlp.training.trainer import open_trainer
 
@@ -63,14 +64,21 @@ def numpy_training(config, x, y, replica):
             to_layers(params), x[rows], targets[rows], classifies
         ).items():
             decay = config.weight_decay * params[name] * name.startswith("weight")
+            rate = numpy_rate(config, step, steps)
             if config.optimizer == "sgd":
                 direction = first[name] = beta * first[name] + g + decay
+            elif config.optimizer == "muon" and name in ("weight_0", "weight_1"):
+                first[name] = beta * first[name] + g
+                gain = math.sqrt(max(1, g.shape[0] / g.shape[1]))
+                direction = gain * np.array(orthogonalise(g + beta * first[name])) + decay
+                rate *= config.muon_rate / config.learning_rate
             else:
-                first[name] = beta * first[name] + (1 - beta) * g
-                second[name] = 0.999 * second[name] + 0.001 * g**2
-                scale = np.sqrt(second[name] / (1 - 0.999 ** (step + 1))) + 1e-8
-                direction = first[name] / (1 - beta ** (step + 1)) / scale + decay
-            params[name] = params[name] - numpy_rate(config, step, steps) * direction
+                beta1, beta2 = 0.9 if config.optimizer == "muon" else beta, config.beta2
+                first[name] = beta1 * first[name] + (1 - beta1) * g
+                second[name] = beta2 * second[name] + (1 - beta2) * g**2
+                scale = np.sqrt(second[name] / (1 - beta2 ** (step + 1))) + 1e-8
+                direction = first[name] / (1 - beta1 ** (step + 1)) / scale + decay
+            params[name] = params[name] - rate * direction
     return params
 
 
@@ -86,7 +94,8 @@ def packed(data, configs, seeds=2):
 @pytest.mark.parametrize(
     ("changes", "regression", "gradient"),
     [
-        ({"weight_decay": 0.1, "label_smoothing": 0.1}, False, None),
+        ({"weight_decay": 0.1, "label_smoothing": 0.1, "beta2": 0.9}, False, None),
+        ({"optimizer": "muon", "muon_rate": 0.01, "momentum": 0.8, "weight_decay": 1}, False, None),
         ({"weight_decay": 0.1, "schedule": "cosine", "momentum": 0.5}, False, backpropagate),
         ({"optimizer": "sgd", "weight_decay": 0.01}, True, None),
         ({"optimizer": "sgd", "batch_size": "full", "schedule": "constant"}, False, None),

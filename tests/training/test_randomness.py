@@ -1,9 +1,16 @@
+from dataclasses import replace
+
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 from scipy import stats
 
+from jaxmlp import Config, Network, fit
 from jaxmlp.nets import noise
+from jaxmlp.nets.architecture import Dimensions, architecture_of
+from jaxmlp.nets.hyperparameters import Tracing
+from jaxmlp.nets.parameters import from_layers
 from jaxmlp.training.members import Replica
 
 
@@ -36,3 +43,42 @@ def test_each_seed_and_epoch_has_its_own_order():
     replicas = [Replica(0, 0, 0), Replica(0, 0, 1), Replica(0, 1, 0), Replica(1, 0, 0)]
     orders = {r.batches(e, np.arange(64), 2, 32).tobytes() for r in replicas for e in (0, 1)}
     assert len(orders) == 8
+
+
+STEPS, UNITS, ROWS = 40, 50, 40
+# Plain descent at a rate of 1 adds up whatever a network calls its gradient.
+ADDING = Config((UNITS, UNITS), "sigmoid", 1, STEPS, "full", "sgd", 0, "constant")
+
+
+def test_dropout_and_noise_are_new_in_every_step_layer_and_seed(monkeypatch):
+    monkeypatch.setattr("jaxmlp.training.packing.MOST_CHUNK_STEPS", 7)
+
+    def draws(params, x, targets, weights, activations, loss):
+        first, second = (layer.value(jnp.zeros((UNITS, ROWS))) for layer in activations)
+        return {"first": 0.5 - first, "second": 0.5 - second, "noise": x}
+
+    def zeros(rng, sizes):
+        return dict.fromkeys(("first", "second", "noise"), np.zeros((UNITS, ROWS)))
+
+    network = Network(zeros, lambda params, x, activations: 0 * x[:2], gradient=draws)
+    rng = np.random.default_rng(0)
+    data = 1e-6 * rng.normal(size=(ROWS, UNITS)), np.arange(ROWS) % 2
+    config = replace(ADDING, dropout=0.5, input_noise=0.5)
+    sums = fit(data, config, network=network, seeds=2, scale=False).params
+    sums = np.reshape(list(sums.values()), (6, -1))
+    # Each draw has a deviation of ½. Any that repeat add more than their share of variance.
+    np.testing.assert_allclose(np.cov(sums), STEPS / 4 * np.eye(6), atol=0.12 * STEPS / 4)
+
+
+def test_the_built_in_layers_drop_units_anew_and_apart():
+    config = Config((UNITS, UNITS), "sigmoid", dropout=0.5)
+    architecture, tracing = architecture_of(config, Dimensions(1, 0, UNITS)), Tracing(("sigmoid",))
+    hyper = tracing.of_member(jax.tree.map(lambda array: array[0], tracing.arrays([config])))
+    # A unit gives 0 if the second layer drops it, 1 if only the first does, and otherwise 2.
+    weights = np.zeros((UNITS, 1)), 50 * np.eye(UNITS), np.eye(UNITS)
+    variables = {"params": from_layers((weight, np.zeros(UNITS)) for weight in weights)}
+    apply = jax.jit(lambda key: architecture.apply(variables, jnp.ones((1, 200)), hyper, key)[0])
+    first, second = (np.ravel(apply(key)).round().astype(int) for key in keys(2))
+    shares = np.array([0.5, 0.25, 0.25])
+    together = np.bincount(3 * first + second, minlength=9) / len(first)
+    np.testing.assert_allclose(together, np.outer(shares, shares).ravel(), atol=0.015)
