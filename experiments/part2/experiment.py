@@ -89,7 +89,7 @@ class Experiment:
         splits = read(train, task=self.task, validation=validation, test=test)
         parts = {name: getattr(splits, name) for name in PARTS}
         for name, rows in parts.items():
-            if rows.schema or np.isnan(rows.x).any():
+            if not rows.is_array or np.isnan(rows.x).any():
                 raise InputError(f"The {name} rows must be an array of numbers, none of them NaN.")
             if rows.classes and not np.isin(rows.codes, splits.train.codes).all():
                 raise InputError(f"The {name} rows have a class that the training rows lack.")

@@ -21,6 +21,15 @@ class Custom:
     def __str__(self) -> str:
         return self.name
 
+    def __hash__(self) -> int:
+        return hash(self.name)  # a module may hold lists, as Sequential does
+
+    def __eq__(self, other: object) -> bool:
+        try:
+            return isinstance(other, Custom) and (self.name, self.code) == (other.name, other.code)
+        except ValueError:  # two modules that hold arrays
+            return False
+
 
 def spell(value: Any) -> str:
     """An axis value as the command line writes it."""
@@ -96,12 +105,6 @@ def or_code(parser: Parser, kind: str, is_code: Callable[[Any], bool]) -> Parser
         custom = value if isinstance(value, Custom) else Custom(_name_of(value), value)
         if custom.code is not None and not is_code(custom.code):
             raise InputError(f"{name} must be {kind}, not {custom.code!r:.60}.")
-        try:
-            hash(custom)
-        except TypeError as error:
-            raise InputError(
-                f"The {name} {custom} must be hashable ({error}): give it tuples, not lists."
-            ) from error
         return custom
 
     return parse
@@ -115,8 +118,9 @@ def _name_of(code: Any) -> str:
     settings = [
         f"{field.name}={value!r}"
         for field in dataclasses.fields(code)
-        if isinstance(value := getattr(code, field.name), int | float | str | tuple)
+        if isinstance(value := getattr(code, field.name), int | float | str | tuple | list)
         and value != field.default
+        and repr(value).isprintable()  # not modules, which take several lines
         and " at 0x" not in repr(value)
     ]
     return type(code).__name__ + (f"({', '.join(settings)})" if settings else "")

@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -124,9 +125,11 @@ def _part(
         return part
     given = list(network.values()) if isinstance(network, Mapping) else network
     for code in given if isinstance(given, list | tuple) else [given] * (given is not None):
-        part = filled(replace(config, network=Custom(config.network.name, code)))
-        if part and np.allclose(_probe(part), saved.probe or 0, rtol=1e-3, atol=1e-4):
-            return part
+        candidate = replace(config, network=Custom(config.network.name, code))
+        with suppress(ValueError, TypeError, LookupError):  # it does not even fit this data
+            part = filled(candidate)
+            if part and np.allclose(_probe(part), saved.probe or 0, rtol=1e-3, atol=1e-4):
+                return part
     fault = "" if network is None else " The one given has other weights, or computes otherwise."
     raise NeedsNetwork(
         f"This model was trained with the network {config.network}, and a model file holds no "
@@ -138,7 +141,9 @@ def _without_needless_code(part: Part) -> Part:
     """A Network that changed only how the MLP was trained plays no part in predicting."""
     code = part.config.network and part.config.network.code
     if isinstance(code, Network) and code.apply is Network.apply:
-        return replace(part, config=without(part.config, ("network",)))
+        plain = replace(part, config=without(part.config, ("network",)))
+        if plain.architecture.shapes == part.architecture.shapes:
+            return plain
     return part
 
 

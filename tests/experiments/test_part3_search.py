@@ -28,8 +28,8 @@ def test_a_small_run_answers_every_question_without_the_test_rows(tmp_path, monk
     (grid := tmp_path / "grid.toml").write_text("hidden=8\nepochs=9\nlearning_rate=[0.001, 0.01]")
     part3_search.main(tmp_path / "run", seeds=2, rows=300, grid=str(grid))
 
-    seen = np.concatenate([rows.row_hashes() for rows in given])
-    assert sorted(seen) == sorted(read().train.take(slice(300)).row_hashes())
+    seen = np.concatenate([rows.row_hashes for rows in given])
+    assert sorted(seen) == sorted(read().train.take(slice(300)).row_hashes)
     results, runs = (
         json.loads((tmp_path / "run" / f"{name}.json").read_text())
         for name in ("results", "evidence")
