@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -59,12 +60,13 @@ def small_portfolio(monkeypatch):
     def portfolio_for(*arguments):
         portfolio = whole(*arguments)
         configs = [
-            Config(8, "relu", 0.02 + 0.002 * place, 10, 32, numbers=config.numbers)
-            for place, config in enumerate(portfolio.configs)
+            Config(8, activation, 0.05 + 0.001 * place, 10, 32, numbers=numbers)
+            for place, (activation, numbers) in zip(range(len(portfolio.configs)), cycle(kinds))
         ]
         return replace(portfolio, configs=configs)
 
     whole = spec.portfolio_for
+    kinds = [("relu", "standard"), ("gelu", "quantile"), ("tanh", "standard")]
     monkeypatch.setattr(spec, "portfolio_for", portfolio_for)
 
 

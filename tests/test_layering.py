@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     "config", "stats metrics", "data", "nets", "training", "models", "selection", "check",
-    "report", "api", "sklearn cli __main__",
+    "report", "comparison", "api", "sklearn cli __main__",
 ]  # fmt: skip
 HEIGHTS = {part: height for height, parts in enumerate(LAYERS, 1) for part in parts.split()}
 FILES = {

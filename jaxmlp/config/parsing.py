@@ -74,7 +74,7 @@ def widths(name: str, value: Any) -> tuple[int, ...]:
 def among(*choices: str) -> Parser:
     def parse(name: str, value: Any) -> str:
         if (word := str(value).strip().lower()) not in choices:
-            raise unknown(name, value, choices)
+            raise unknown(name, str(value)[:60], choices)
         return word
 
     return parse

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from jaxmlp.config import Config, grid, positive, read_axes, whole_number
 from jaxmlp.data import Dataset, as_dataset, folds, require_trainable
 from jaxmlp.errors import InputError, unknown
@@ -67,6 +69,16 @@ class SearchSpec:
     def scores_each(self) -> int:
         """A grid's score is a seed's mean over the folds, and a portfolio's is one network's."""
         return len(self.replicas) if self.finishers else self.seeds
+
+    @property
+    def metric_identity(self) -> str:
+        """Its name; and for a user's own, its score of fixed guesses, which an edit changes."""
+        if self.metric.is_built_in:
+            return self.metric.name
+        rng, truth = np.random.default_rng(0), self.rows.codes[self.splits[0][1]]
+        classes = np.ones(len(self.rows.classes or ()))
+        guesses = rng.dirichlet(classes, len(truth)) if len(classes) else rng.permutation(truth)
+        return f"{self.metric.name} {self.metric.sign * self.metric.score(guesses, truth):.6g}"
 
 
 def resolve(train: Dataset, validation: Any, options: Options) -> SearchSpec:

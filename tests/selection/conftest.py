@@ -1,7 +1,10 @@
+import sys
+
 import numpy as np
 import pytest
 
 import jaxmlp
+from jaxmlp.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -44,3 +47,16 @@ def assert_same_run():
             np.testing.assert_allclose(actual.ensemble.params[name], array, rtol=0, atol=tolerance)
 
     return check
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["jaxmlp", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, *capsys.readouterr()
+
+    return call

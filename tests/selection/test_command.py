@@ -1,28 +1,13 @@
 import csv
 import json
-import sys
 
 import numpy as np
 import pytest
 
 import jaxmlp
-from jaxmlp.cli import main
 from jaxmlp.data import write_idx
 
 SMALL = ["--hidden", "8", "--epochs", "2,5", "--batch-size", "64", "--seeds", "4", "--no-report"]
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["jaxmlp", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, *capsys.readouterr()
-
-    return call
 
 
 def test_a_search_prints_and_keeps_its_results(command, blobs_file, tmp_path):
@@ -37,7 +22,7 @@ def test_a_search_prints_and_keeps_its_results(command, blobs_file, tmp_path):
         [0, 1, 2],
     )
     assert [trial["diverged"] for trial in record["configurations"]] == [False, False, True, True]
-    assert f"Test accuracy: {record['test']['mean']:.2%}" in printed
+    assert f"test accuracy is {record['test']['ensemble']:.2%}" in printed
     with (folder / "grid.csv").open() as table:
         assert (
             float(next(csv.DictReader(table))["mean"])

@@ -1,34 +1,20 @@
 """Seed ensembles as scikit-learn estimators."""
 
-import os
 from dataclasses import KW_ONLY, dataclass, field, make_dataclass, replace
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from jaxmlp.config import AXES, Config
 from jaxmlp.data import Dataset, Schema, as_dataset
 from jaxmlp.data.matrix import as_matrix
 from jaxmlp.models.fitting import fit_folds
+from jaxmlp.sklearn.base import EnsembleEstimator
 from jaxmlp.training.folds import Folds
 
-__all__ = ["MLPClassifier", "MLPRegressor"]
-
-_FEATURES = {
-    "accept_sparse": "csr",
-    "dtype": (np.float64, np.float32),
-    "ensure_all_finite": "allow-nan",
-}
-
 _OWN_DEFAULTS = {"weight_decay": None, "dropout": 0.1, "input_noise": 0.1}
-
-# JAX would take three quarters of a GPU's memory, and leave none for a second job.
-os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 # scikit-learn wants every parameter in the signature, so the axes' declarations become fields.
 _Axes: Any = make_dataclass(
@@ -44,15 +30,10 @@ _Axes: Any = make_dataclass(
 
 
 @dataclass(repr=False, eq=False)
-class _SeedEnsemble(_Axes, BaseEstimator):
+class _SeedEnsemble(_Axes, EnsembleEstimator):
     _: KW_ONLY
     seeds: int = 10
     random_state: Any = 0
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
-        return tags
 
     def _train(self, rows: Dataset, sample_weight: Any) -> Self:
         rows = as_dataset(rows, weights=sample_weight)
@@ -61,19 +42,12 @@ class _SeedEnsemble(_Axes, BaseEstimator):
             # Fewer rows need more; SGD's decay is an L2 penalty, and acts far more strongly.
             adam = Config(optimizer=self.optimizer).optimizer != "sgd"
             settings["weight_decay"] = min(1, 1000 / len(rows.present())) if adam else 1e-4
-        seed = self.random_state
-        if not isinstance(seed, Integral):
-            seed = check_random_state(seed).randint(2**31 - 1)
         names = tuple(getattr(self, "feature_names_in_", ()))
         rows = replace(rows, schema=Schema.of_array(rows.x.shape[1], names))
         # With every column in its place, cross-validation's similar fits share one program.
         folds = Folds(rows, fixed_width=True)
-        self.ensemble_ = fit_folds(folds, Config(**settings), self.seeds, int(seed))
+        self.ensemble_ = fit_folds(folds, Config(**settings), self.seeds, self._seed())
         return self
-
-    def _features(self, X: Any) -> Any:
-        check_is_fitted(self, "ensemble_")
-        return validate_data(self, X, reset=False, **_FEATURES)
 
 
 @dataclass(repr=False, eq=False)
@@ -99,7 +73,7 @@ class MLPClassifier(ClassifierMixin, _SeedEnsemble):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on rows of numbers and their labels. Only the weights' ratios matter."""
-        X, y = validate_data(self, X, y, ensure_min_samples=2, **_FEATURES)
+        X, y = self._validated(X, y, ensure_min_samples=2)
         check_classification_targets(y)
         classes, indices = np.unique(y, return_inverse=True)
         rows = Dataset(as_matrix(X), indices.astype(np.int32), tuple(classes.tolist()))
@@ -113,8 +87,7 @@ class MLPClassifier(ClassifierMixin, _SeedEnsemble):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The networks' mean probabilities, as (rows, classes)."""
-        features = self._features(X)
-        return self.ensemble_.predict_proba(features)
+        return self._predicted(X).scored
 
 
 @dataclass(repr=False, eq=False)
@@ -127,10 +100,9 @@ class MLPRegressor(RegressorMixin, _SeedEnsemble):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on rows of numbers and one number for each. Only the weights' ratios matter."""
-        X, y = validate_data(self, X, y, ensure_min_samples=2, y_numeric=True, **_FEATURES)
+        X, y = self._validated(X, y, ensure_min_samples=2, y_numeric=True)
         return self._train(Dataset(as_matrix(X), y.astype(np.float64), None), sample_weight)
 
     def predict(self, X: Any) -> np.ndarray:
         """The networks' mean prediction for each row."""
-        features = self._features(X)
-        return self.ensemble_.predict(features)
+        return self._predicted(X).values
