@@ -55,7 +55,9 @@ def _identity_in(folder: Path) -> dict[str, Any] | None:
         identity = dict(json.loads((folder / IDENTITY).read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
-    return identity if set(identity) == {"data", "grid", "metric", "seeds", "seed", "race"} else None
+    return (
+        identity if set(identity) == {"data", "grid", "metric", "seeds", "seed", "race"} else None
+    )
 
 
 def _identity(spec: SearchSpec, splits: Splits) -> dict[str, Any]:

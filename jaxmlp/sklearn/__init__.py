@@ -6,8 +6,11 @@ search   a whole search, on a raw table
 
 import os
 
-from jaxmlp.sklearn.mlp import MLPClassifier, MLPRegressor
-from jaxmlp.sklearn.search import SearchClassifier, SearchRegressor
+from jaxmlp.collector import relaxed_collector
+
+with relaxed_collector():
+    from jaxmlp.sklearn.mlp import MLPClassifier, MLPRegressor
+    from jaxmlp.sklearn.search import SearchClassifier, SearchRegressor
 
 __all__ = ["MLPClassifier", "MLPRegressor", "SearchClassifier", "SearchRegressor"]
 

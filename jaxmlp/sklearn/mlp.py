@@ -43,7 +43,10 @@ class _SeedEnsemble(_Axes, EnsembleEstimator):
             adam = Config(optimizer=self.optimizer).optimizer != "sgd"
             settings["weight_decay"] = min(1, 1000 / len(rows.present())) if adam else 1e-4
         names = tuple(getattr(self, "feature_names_in_", ()))
-        rows = replace(rows, schema=Schema.of_array(rows.x.shape[1], names))
+        target = "y"
+        while target in names:
+            target += "_"
+        rows = replace(rows, target=target, schema=Schema.of_array(rows.x.shape[1], names))
         # With every column in its place, cross-validation's similar fits share one program.
         folds = Folds(rows, fixed_width=True)
         self.ensemble_ = fit_folds(folds, Config(**settings), self.seeds, self._seed())
