@@ -111,10 +111,10 @@ def _trials(exploration: Exploration, held_out: HeldOut) -> list[Trial]:
             and (scores := _thresholded_scores(exploration, held_out, members)) is not None
         ):
             own = [structs.replace(o, score=s) for o, s in zip(own, scores, strict=True)]
-        whole = trial_of(config, parameters, own, min(spec.scores_each, len(own)))
+        folds = len({member.replica.fold for member in members})
+        whole = trial_of(config, parameters, own, len(own) // (1 if spec.finishers else folds))
         if config in finished:
             return replace(whole, tied_with_best=config in tied)
-        folds = len({member.replica.fold for member in members})
         return as_stopped(whole, float(own[0].epochs[-1]), folds, spec.scores_each)
 
     return [trial(c) for c in spec.configs if c in finished or c in exploration.stopped]
