@@ -38,6 +38,7 @@ def test_values_are_read_exactly(houses, rows, write):
 TEXTS = {
     "semicolons": lambda f: f.to_csv(index=False, sep=";"),
     "tabs": lambda f: f.to_csv(index=False, sep="\t"),
+    "spaces": lambda f: f.assign(note="a, b").to_csv(index=False, sep=" ", na_rep="NA"),
     "decimal commas": lambda f: f.to_csv(index=False, sep=";", decimal=","),
     "quoted decimal commas": lambda f: f.to_csv(index=False, decimal=","),
     "thousands": lambda f: f.to_csv(index=False, float_format="{:,.2f}".format),

@@ -12,10 +12,12 @@ def find_sentinels(column: np.ndarray) -> tuple[float, ...]:
     """The repeated values that stand far outside the rest."""
     if column.dtype.kind not in "iuf":
         return ()
+    column = np.ascontiguousarray(column)
     ends = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
     if not any(_could_be(end) and np.count_nonzero(column == end) > 1 for end in ends):
         return ()
-    values, counts = np.unique(column[~np.isnan(column)].astype(np.float64), return_counts=True)
+    values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    values = values.astype(np.float64)
     found: list[float] = []
     for _ in range(2):  # the codes at one end may hide those at the other
         for side in (slice(None), slice(None, None, -1)):

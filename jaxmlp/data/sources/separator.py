@@ -13,6 +13,7 @@ NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spac
 _DECIMAL = re.compile(r"\s*[-+]?\d([\d.]| \d{3})*,\d+[^,;|\t]*$")
 _COMMA_NUMBER = re.compile(r"[-+]?\d[\d.]*,\d+([eE][-+]?\d+)?%?")
 _SPACED_THOUSANDS = re.compile(r"\s*[-+]?\d{1,3}( \d{3})+([.,]\d+)?\s*")
+_QUOTED_CELL = re.compile(r'(?<!\S)"[^"]*"(?!\S)')
 _SEVERAL_NUMBERS = re.compile(r"\s*[-+]?\d[\d.,]*( +[-+]?\d[\d.,]*)+\s*")
 
 
@@ -76,7 +77,10 @@ def _leftovers(lines: list[str], separator: str) -> int:
 
 
 def _yields_to_spaces(lines: list[str], rival: str, origin: str) -> bool:
-    """Whether a rival is only a tab among spaces, or the decimal mark of spaced numbers."""
+    """Whether a rival is only quoted text, a tab among spaces, or the mark of spaced decimals."""
+    lines = [_QUOTED_CELL.sub("text", line) for line in lines]
+    if not any(rival in line for line in lines):
+        return True
     rows = [row for row in records(lines, rival) if any(row)]
     crowded = [[cell for cell in row if _SEVERAL_NUMBERS.fullmatch(cell)] for row in rows]
     thousands = any(crowded) and all(_SPACED_THOUSANDS.fullmatch(c) for r in crowded for c in r)

@@ -153,12 +153,9 @@ def _without_comments(comments: list[str], below: list[str], separator: str) -> 
     first: list[str] = next((row for row in records(below, separator) if any(row)), [])
     if not comments or (separator == " " and not any(map(is_value, first))):
         return tuple(blanks)
-    whole, bare = (
-        next(records([line], separator), []) for line in (comments[-1], comments[-1][2:])
-    )
-    readings = (
-        [bare, re.findall(r"[^\s,;]+", comments[-1][2:])] if any(map(is_value, first)) else []
-    )
+    whole: list[str] = next(records(comments[-1:], separator))
+    bare: list[str] = next(records([comments[-1][2:]], separator), [])
+    readings = [bare, re.findall(r"[^\s,;]+", comments[-1][2:])] * any(map(is_value, first))
     for names in [*readings, whole] if all(map(is_value, first)) else [whole, *readings]:
         if len(names) == len(first):
             quoted = ('"' + name.replace('"', '""') + '"' for name in names)
