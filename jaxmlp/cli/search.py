@@ -4,6 +4,8 @@ import inspect
 import shlex
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from time import monotonic
 from typing import Annotated, Any, Literal
@@ -31,6 +33,14 @@ def _with_axes(command: Callable[..., None]) -> Callable[..., None]:
     command.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
     return command
+
+
+def _start_engine() -> None:
+    """Importing JAX and waking a GPU take a second or two, which reading the data can share."""
+    import jax
+
+    jax.local_devices()
+    import_module("jaxmlp.training.trainer")
 
 
 @_with_axes
@@ -113,18 +123,14 @@ def search(
     default value. The same command again continues an interrupted run, or reprints a finished one.
     """
     started = monotonic()
-    from rich.console import Console
-
-    import jaxmlp
-    from jaxmlp.api.run import run_with
-    from jaxmlp.report.terminal import show
-    from jaxmlp.selection.spec import Options
+    from jaxmlp.config import grid as combinations
+    from jaxmlp.data import read
 
     named = {axis: values for axis, values in axes.items() if values is not None}
-    jaxmlp.grid(trials, seed, **named)  # a bad value is refused before the data is read
-    options = Options(grid, named, metric, positive, seeds, seed, race, trials, time_limit, blend)
+    combinations(trials, seed, **named)  # a bad value is refused before the data is read
+    engine = ThreadPoolExecutor(1).submit(_start_engine)
     try:
-        splits = jaxmlp.read(
+        splits = read(
             data,
             target=target,
             task=task,
@@ -144,11 +150,22 @@ def search(
             seed=seed,
         )
         say("\n".join(splits.notes) + "\n")
+        engine.result()
+        from jaxmlp.api.run import run_with
+        from jaxmlp.selection.spec import Options
+
+        options = Options(
+            grid, named, metric, positive, seeds, seed, race, trials, time_limit, blend
+        )
         command = shlex.join(["jaxmlp", *sys.argv[1:]])
         result = run_with(splits, options, started, out, reuse, scheduler, report, True, command)
     except KeyboardInterrupt:
         announce("Interrupted. The work so far is kept: run the same command again to continue.")
         raise typer.Exit(INTERRUPTED) from None
+    from rich.console import Console
+
+    from jaxmlp.report.terminal import show
+
     show(result, Console(), interval)
     say(f"Results are in {result.folder}")
     if result.model is None:
