@@ -85,15 +85,23 @@ def test_the_interval_covers_with_ten_positives(name):
 
 
 def test_too_few_groups_or_one_deciding_row_give_no_interval():
-    errors, metric = np.random.default_rng(0).normal(size=100), METRICS["rmse"]
+    errors, metric = np.random.default_rng(0).normal(size=60), METRICS["rmse"]
 
     def interval(errors, clusters=None):
-        sample = Sample(np.zeros(100), None, clusters)
+        sample = Sample(np.zeros(60), None, clusters)
         return score_interval(sample.estimate(errors, metric), sample, metric)
 
     assert interval(errors) is not None
-    assert interval(errors, np.arange(100) % 4) is None
+    assert interval(errors, np.arange(60) % 4) is None
     assert interval(np.append(errors[1:], 1000)) is None
+
+
+@pytest.mark.parametrize("name", ["accuracy", "roc_auc", "average_precision", "f1"])
+def test_a_perfect_score_on_few_rows_keeps_a_width(name):
+    y = (np.arange(21) % 3 == 0).astype(int)
+    sample, metric = Sample(y), METRICS[name]
+    low, high = score_interval(sample.estimate(two_classes(y - 0.5), metric), sample, metric)
+    assert 0.5 < low < 0.9 and high == pytest.approx(1)
 
 
 def test_a_paired_difference_of_means_has_scipys_standard_error():

@@ -13,14 +13,13 @@ from jaxmlp.api.result import SearchResult
 from jaxmlp.collector import relaxed_collector
 from jaxmlp.config import Config, whole_number
 from jaxmlp.data import Splits, read
-from jaxmlp.export import write_table
 from jaxmlp.files import user_path
 from jaxmlp.models.baselines import predict_baselines
 from jaxmlp.models.storage import FILE_NAME
 from jaxmlp.progress import announce
 from jaxmlp.selection.assessment import Assessment, assess
 from jaxmlp.selection.folder import PACKS, claimed, digest
-from jaxmlp.selection.results import REPORT, RESULTS, TEST_PREDICTIONS, read_results, write_results
+from jaxmlp.selection.results import REPORT, RESULTS, read_results, write_results
 from jaxmlp.selection.reuse import Inheritance, bequeath, inherit
 from jaxmlp.selection.search import folds_of, run_search
 from jaxmlp.selection.spec import GridLike, Options, SearchSpec, resolve
@@ -117,11 +116,9 @@ def run_with(
             result = SearchResult.of(replace(results, run=results.run | facts, folder=folder))
             if result.model:
                 result.model.save(folder / FILE_NAME)
-            if predictions is not None:
-                write_table(predictions, folder / TEST_PREDICTIONS)
             bequeath(folder, inheritance.outcomes | trainer.known)
             (folder / REPORT).unlink(missing_ok=True)  # it would describe an earlier training
-            write_results(result, folder)
+            write_results(result, folder, predictions)
         shutil.rmtree(folder / PACKS, ignore_errors=True)
         if report and not (folder / REPORT).exists():
             result.write_report()

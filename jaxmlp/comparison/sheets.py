@@ -26,7 +26,7 @@ class Sheet:
         clusters = table["cluster"].to_numpy(int) if "cluster" in table else None
         self.sample = Sample(self._values(table, self.target), weights, clusters)
 
-    def predictions(self, table: pd.DataFrame, metric: Metric, target: str | None) -> np.ndarray:
+    def predictions(self, table: pd.DataFrame, metric: Metric, target: str) -> np.ndarray:
         """What `metric` should score, from a table whose true values may be under `target`."""
         table = self._aligned(table)
         if target in table:

@@ -35,6 +35,9 @@ def predict_baselines(
     classes = len(rows.classes or ())
     constant = _best_constant(rows, metric)
     baselines = {"constant": Baseline(np.broadcast_to(constant, (len(test), *constant.shape)))}
+    if metric.name == "f1" and metric.positive is not None:  # only a positive guess scores at all
+        offsets = tuple(100.0 * (label == metric.positive) for label in range(classes))
+        baselines["constant"] = baselines["constant"]._replace(calibration=Calibration(1, offsets))
     if classes > MOST_CLASSES:
         return baselines
 

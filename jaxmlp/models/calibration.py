@@ -29,13 +29,19 @@ class Calibration(msgspec.Struct, frozen=True):
         """Calibrated probabilities (..., rows, classes). Numbers stay as they are."""
         if self.temperature == 1:
             return predictions
-        return _softmax(_log(predictions) / self.temperature)
+        odds = np.maximum(predictions, SMALLEST_PROBABILITY, dtype=float)
+        odds **= 1 / self.temperature  # in place: with thousands of classes, a copy is large
+        odds /= odds.sum(axis=-1, keepdims=True)
+        return odds
 
     def tilt(self, probabilities: np.ndarray) -> np.ndarray:
         """Calibrated probabilities, reweighted so that the largest is the class to predict."""
         if self.offsets is None:
             return probabilities
-        return _softmax(_log(probabilities) + np.array(self.offsets))
+        odds = np.maximum(probabilities, SMALLEST_PROBABILITY, dtype=float)
+        odds *= _softmax(np.array(self.offsets))
+        odds /= odds.sum(axis=-1, keepdims=True)
+        return odds
 
     def choose(self, uncalibrated: np.ndarray) -> np.ndarray:
         """The class to predict, from a network's own probabilities."""

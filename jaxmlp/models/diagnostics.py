@@ -13,7 +13,8 @@ MOST_PLOTTED_ROWS = 2000
 MOST_CONFUSED = 100  # classes in a confusion matrix, which grows with their square
 MOST_MISTAKES = 5
 MOST_CURVES, CURVE_POINTS = 6, 200
-RELIABILITY_BINS, FEWEST_IN_BIN = 10, 20
+BIN_EDGES = 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 0.99
+FEWEST_IN_BIN = 10
 
 
 def diagnose(
@@ -97,9 +98,9 @@ def _curves(
 
 def _reliability(claimed: np.ndarray, happened: np.ndarray, weights: np.ndarray) -> dict[str, Any]:
     """In bins of probability, the mean probability and how often the event came true."""
-    bins = np.minimum(claimed * RELIABILITY_BINS, RELIABILITY_BINS - 1).astype(int)
+    bins = np.searchsorted(BIN_EDGES, claimed, side="right")
     points, pending = [], np.zeros(len(bins), bool)
-    for number in range(RELIABILITY_BINS):  # a thin bin joins the next
+    for number in range(len(BIN_EDGES) + 1):  # a thin bin joins the next
         pending |= bins == number
         left = (bins > number).sum()
         if pending.any() and (not left or min(pending.sum(), left) >= FEWEST_IN_BIN):

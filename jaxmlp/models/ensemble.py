@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -149,10 +150,10 @@ class Ensemble:
 
         conformal = None if coverage is None else self._conformal(coverage)
         formats: dict[str, Any] = {"decimal": decimal, "dates": dates, "separator": separator}
-        rows = read_rows(source, self.encoding, text_encoding=encoding, sheet=sheet, **formats)
+        rows = read_rows(source, self._reader, text_encoding=encoding, sheet=sheet, **formats)
         prediction = self.predict_typed(rows.x)
         index = rows.index if isinstance(source, pd.DataFrame) else None
-        table = prediction.table(self.encoding.classes, index)
+        table = pd.DataFrame(prediction.columns(self.encoding.classes), index)
         if conformal and coverage:
             features = self.encoding.features(rows.x)
             table["low"], table["high"] = conformal.interval(prediction.values, features, coverage)
@@ -178,7 +179,7 @@ class Ensemble:
         """Scores with their intervals on labelled rows: a Dataset or an (x, y) pair."""
         if hasattr(metric, "__len__") and not isinstance(metric, str):
             raise InputError("evaluate takes the rows as one argument: evaluate((x, y)).")
-        chosen, rows = self._metric(metric), as_dataset(data, like=self.encoding)
+        chosen, rows = self._metric(metric), as_dataset(data, like=self._reader)
         if rows.notes and not isinstance(data, Dataset):
             announce("\n".join(rows.notes))
         return self.judge(rows, chosen)[0]
@@ -200,6 +201,10 @@ class Ensemble:
         """Write a safetensors file that holds the weights and the encoding, and no code."""
         storage.write(user_path(path), storage.Saved(self.parts, self.calibration, self.diverged))
 
+    @cached_property
+    def _reader(self) -> Encoding:
+        return self.encoding.for_reading({id(p.encoding): p.encoding for p in self.parts}.values())
+
     def _metric(self, metric: Any) -> Metric:
         classes = len(self.encoding.classes or ())
         return find_metric(metric, self.encoding.task, self.calibration.positive, classes)
@@ -217,7 +222,7 @@ class Ensemble:
 
     def _checked(self, x: Any) -> Any:
         """Typed rows, after saying how they are unlike training."""
-        typed, profiles = as_typed(x, self.encoding.schema), self.encoding.profiles
+        typed, profiles = as_typed(x, self.encoding.schema), self._reader.profiles
         if not len(typed):
             raise InputError("There are no rows to predict.")
         if profiles and (notes := find_drift(self.encoding.schema.columns(typed), profiles).notes):

@@ -10,7 +10,7 @@ from jaxmlp.metrics import Metric
 from jaxmlp.models.evaluation import sample_of
 from jaxmlp.stats import difference
 
-PREDICTED_ROWS = 12_000  # over all columns, unless that leaves each fewer than FEWEST_ROWS
+PREDICTED_ROWS = 6000  # over all columns, unless that leaves each fewer than FEWEST_ROWS
 FEWEST_ROWS, MOST_ROWS = 100, 1000
 MOST_COLUMNS, MOST_CLASSES = 200, 100
 

@@ -49,7 +49,8 @@ def chart_makers(result: Results) -> dict[str, Callable[[], Chart]]:
         makers["ranking"] = partial(ranking_chart, result)
     if compared_axes(result):
         makers["effects"] = partial(effects_chart, result)
-    makers["curves"] = partial(curves_chart, result.ranked[0].curves, result.data["task"])
+    first = result.ranked[0]
+    makers["curves"] = partial(curves_chart, first.curves, result.data["task"], first.config.loss)
     detail = result.test.detail if result.test else {}
     if "confusion" in detail:
         makers["confusion"] = partial(confusion_chart, **detail["confusion"])

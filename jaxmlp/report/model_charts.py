@@ -6,18 +6,23 @@ from matplotlib.ticker import MaxNLocator
 
 from jaxmlp.report.style import BLUE, ORANGE, WIDTH, Chart, band, log_scale, plot_style
 
-QUANTITIES = {
-    "classification": {"loss": "Cross-entropy", "error": "Share misclassified"},
-    "regression": {"loss": "Squared error", "error": "Absolute error"},
+LOSSES = {
+    "cross_entropy": "Cross-entropy",
+    "squared": "Squared error",
+    "absolute": "Absolute error",
+    "poisson": "Poisson loss",
 }
+ERRORS = {"classification": "Share misclassified", "regression": "Absolute error"}
 ROWS = {"train": ("training", BLUE, "--"), "validation": ("validation", ORANGE, "-")}
 
 
 @plot_style()
-def curves_chart(curves: dict[str, Any], task: str) -> Chart:
+def curves_chart(curves: dict[str, Any], task: str, loss: str | None) -> Chart:
     """A Trial's loss and error by epoch, on training and on validation rows."""
     chart = Chart(2.1, layout=None)
-    for column, (quantity, title) in enumerate(QUANTITIES[task].items()):
+    loss = loss or ("squared" if task == "regression" else "cross_entropy")
+    titles = {"loss": LOSSES[loss], "error": ERRORS[task]}
+    for column, (quantity, title) in enumerate(titles.items()):
         axes = chart.panel(0.7 + column * WIDTH / 2, 0.45, 2.55, 1.55)
         for rows, (label, colour, dashes) in ROWS.items():
             seeds = curves[rows][quantity]

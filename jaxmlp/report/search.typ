@@ -27,7 +27,8 @@
   #enum(..data.procedure)
   #if data.blend == () or not data.portfolio { facts(data.grid) }
   #if data.blend != () {
-    whole(results-table((("Rank", "Weight", "In the blend"), ..data.blend), labels: 3, size: 8.5pt))
+    let rows = (("Rank", "Weight", "In the blend"), ..data.blend)
+    block(above: 1.6em, results-table(rows, labels: 3, size: 8.5pt, align: top + left, inset: 0.5em))
   }
 ]
 

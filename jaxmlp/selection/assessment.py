@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,15 +17,12 @@ from jaxmlp.selection.results import Results
 from jaxmlp.selection.search import Found
 from jaxmlp.stats import Estimate, difference
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 MOST_PROBABILITIES = 100  # classes that get a column each in test_predictions.csv
 
 
 class Assessment(NamedTuple):
     results: Results
-    predictions: "pd.DataFrame | None"  # test_predictions.csv
+    predictions: dict[str, Any] | None  # the columns of test_predictions.csv
 
 
 def assess(
@@ -74,13 +71,13 @@ def _verdict(own: Estimate, rival: Estimate) -> dict[str, Any]:
     return {"difference": gap.value, "interval": gap.interval(), "p_value": gap.p_value}
 
 
-def _table(model: Ensemble, prediction: Prediction, rows: Dataset) -> "pd.DataFrame":
+def _table(model: Ensemble, prediction: Prediction, rows: Dataset) -> dict[str, Any]:
     """All that `compare` needs, and that another method needs to be scored on the same rows."""
     classes = model.encoding.classes
-    table = prediction.table(classes if len(classes or ()) <= MOST_PROBABILITIES else None)
-    table.insert(0, "row", np.arange(len(rows)) if rows.index is None else list(rows.index))
-    taken = rows.target in (*table, "weight", "cluster", "")
-    table.insert(1, f"true_{rows.target}" if taken else rows.target, rows.y)
+    table = prediction.columns(classes if len(classes or ()) <= MOST_PROBABILITIES else None)
+    taken = rows.target in (*table, "row", "weight", "cluster", "")
+    index = np.arange(len(rows)) if rows.index is None else rows.index
+    table = {"row": index, f"true_{rows.target}" if taken else rows.target: rows.y} | table
     if rows.weights is not None:
         table["weight"] = rows.weights
     if len(np.unique(units := independent_units(rows))) < len(rows):

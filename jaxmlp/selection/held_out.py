@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
+from msgspec import structs
 
 from jaxmlp.config import Config
 from jaxmlp.metrics import Metric
 from jaxmlp.models.calibration import Calibration, fit_offsets
 from jaxmlp.training.conclusion import predictions_of
 from jaxmlp.training.folds import Folds
-from jaxmlp.training.members import Member, Outcomes, Replica
+from jaxmlp.training.members import Member, Outcome, Outcomes, Replica
 
 
 class HeldOut:
@@ -25,6 +26,7 @@ class HeldOut:
     ) -> None:
         numbers = sorted({replica.fold for replica in replicas})
         by_fold = [[replica for replica in replicas if replica.fold == n] for n in numbers]
+        self._outcomes = {c: [outcomes[Member(c, r)] for r in replicas] for c in configs}
         self._arrays = {  # by configuration, fold and seed
             config: [[outcomes[Member(config, r)].held_out for r in fold] for fold in by_fold]
             for config in configs
@@ -57,12 +59,18 @@ class HeldOut:
             self._offsets[config] = fit_offsets(mean, self.truth, self.weights, metric)
         return Calibration(offsets=self._offsets[config]).tilt(predictions)
 
-    def scores(self, config: Config, metric: Metric) -> np.ndarray:
-        """Of `for_metric`, for each member in order of fold."""
+    def outcomes(self, config: Config, metric: Metric) -> list[Outcome]:
+        """Its members' outcomes in order of fold, scored at any threshold that it would have."""
+        own = self._outcomes[config]
+        if not metric.thresholded or config not in self._arrays:
+            return own
         predictions, edges = self.for_metric(config, metric), np.cumsum([0, *self._kept])
         weights = np.ones(len(self.rows)) if self.weights is None else self.weights
         folds = [slice(start, end) for start, end in pairwise(edges)]
-        return np.ravel([metric.score(predictions[:, f], self.truth[f], weights[f]) for f in folds])
+        scores = np.ravel(
+            [metric.score(predictions[:, f], self.truth[f], weights[f]) for f in folds]
+        )
+        return [structs.replace(o, score=float(s)) for o, s in zip(own, scores, strict=True)]
 
     def blended(self, weights: Mapping[Config, float]) -> np.ndarray:
         """(rows, classes) or (rows,)."""

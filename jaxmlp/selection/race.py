@@ -61,8 +61,9 @@ def _family(config: Config) -> Config:
 def _ahead(exploration: Exploration, rungs: set[Config], replicas: list[Replica]) -> set[Config]:
     """The leaders, and all that none of them beats."""
     spec, seeds = exploration.spec, len({replica.number for replica in replicas})
+    held_out = exploration.held_out(list(rungs), replicas)
     by_rung = {
-        rung: scores_of([exploration.outcomes[Member(rung, r)] for r in replicas], seeds)
+        rung: scores_of(held_out.outcomes(rung, spec.metric), seeds)
         for rung in sorted(rungs, key=Config.order)
     }
     if not (healthy := [rung for rung, scores in by_rung.items() if np.isfinite(scores).all()]):

@@ -103,15 +103,12 @@ class Results:
         return pd.DataFrame(self.rows()).set_index("rank")
 
 
-def write_results(result: Results, folder: Path) -> None:
+def write_results(result: Results, folder: Path, predictions: dict[str, Any] | None = None) -> None:
     """results.json comes last: it is what marks a run as finished."""
-    rows, table = result.rows(), io.StringIO()
-    writer = csv.DictWriter(table, rows[0], lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(
-        {k: protect(v) if isinstance(v, str) else v for k, v in r.items()} for r in rows
-    )
-    write_atomically(folder / GRID, table.getvalue().encode())
+    rows = result.rows()
+    _write_csv(folder / GRID, {name: [row[name] for row in rows] for name in rows[0]})
+    if predictions:
+        _write_csv(folder / TEST_PREDICTIONS, {n: c.tolist() for n, c in predictions.items()})
     record = {
         "format": FORMAT,
         "data": result.data,
@@ -130,6 +127,18 @@ def write_results(result: Results, folder: Path) -> None:
         "configurations": [vars(t) | {"config": t.config.to_dict()} for t in result.configurations],
     }
     write_json(folder / RESULTS, record)
+
+
+def _write_csv(path: Path, columns: dict[str, list[Any]]) -> None:
+    """Without pandas, which a search of images would import for this alone."""
+    rows = [list(columns), *zip(*columns.values(), strict=True)]
+    # A carriage return in a cell is sure to be quoted only if lines end with one.
+    ending = "\r\n" if any(isinstance(v, str) and "\r" in v for r in rows for v in r) else "\n"
+    table = io.StringIO()
+    csv.writer(table, lineterminator=ending).writerows(
+        [protect(value) if isinstance(value, str) else value for value in row] for row in rows
+    )
+    write_atomically(path, table.getvalue().encode())
 
 
 def read_results(folder: Path) -> Results:

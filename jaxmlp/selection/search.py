@@ -8,7 +8,6 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import structs
 
 from jaxmlp.config import Config
 from jaxmlp.data import Encoding
@@ -99,34 +98,21 @@ def run_search(
 
 
 def _trials(exploration: Exploration, held_out: HeldOut) -> list[Trial]:
-    spec, outcomes, finished = exploration.spec, exploration.outcomes, set(exploration.finished())
+    spec, finished = exploration.spec, set(exploration.finished())
     tied = _tied(held_out, spec)
 
     def trial(config: Config) -> Trial:
         parameters = architecture_of(config, exploration.folds.dimensions).parameters
         members = exploration.stopped.get(config) or [Member(config, r) for r in spec.replicas]
-        own = [outcomes[member] for member in members]
-        if (
-            spec.metric.thresholded
-            and (scores := _thresholded_scores(exploration, held_out, members)) is not None
-        ):
-            own = [structs.replace(o, score=s) for o, s in zip(own, scores, strict=True)]
-        folds = len({member.replica.fold for member in members})
+        run, replicas = members[0].config, [member.replica for member in members]  # or its rung
+        kept = held_out if config in finished else exploration.held_out([run], replicas)
+        own, folds = kept.outcomes(run, spec.metric), len({replica.fold for replica in replicas})
         whole = trial_of(config, parameters, own, len(own) // (1 if spec.finishers else folds))
         if config in finished:
             return replace(whole, tied_with_best=config in tied)
         return as_stopped(whole, float(own[0].epochs[-1]), folds, spec.scores_each)
 
     return [trial(c) for c in spec.configs if c in finished or c in exploration.stopped]
-
-
-def _thresholded_scores(
-    exploration: Exploration, finished: HeldOut, members: list[Member]
-) -> np.ndarray | None:
-    """One configuration's scores at its own best threshold, as its model would have one."""
-    config, replicas = members[0].config, [member.replica for member in members]
-    held_out = finished if config in finished.configs else exploration.held_out([config], replicas)
-    return held_out.scores(config, exploration.spec.metric) if held_out.configs else None
 
 
 def _tied(held_out: HeldOut, spec: SearchSpec) -> set[Config]:

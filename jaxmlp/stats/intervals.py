@@ -13,6 +13,7 @@ TAIL = (1 - LEVEL) / 2
 DRAWS = 1000
 FEWEST_CLUSTERS, FEWEST_TO_BOOTSTRAP, FEWEST_TO_EXTRAPOLATE = 5, 10, 30
 LONGEST_REACH = 30  # standard errors: beyond that, a row or two decide the score
+ENOUGH_FOR_OUTLIERS = 100  # blocks
 
 
 def score_interval(estimate: Estimate, sample: Sample, metric: Metric) -> Interval | None:
@@ -27,10 +28,11 @@ def score_interval(estimate: Estimate, sample: Sample, metric: Metric) -> Interv
         below, above = max(below, value - low), max(above, high - value)
     elif len(influence) >= FEWEST_TO_BOOTSTRAP and error > 1e-9 * abs(value):
         better, worse = _studentised_reach(-metric.sign * influence)
-        if worse > LONGEST_REACH:
+        if worse > LONGEST_REACH and len(influence) < ENOUGH_FOR_OUTLIERS:
             return None
         down, up = (worse, better) if metric.higher_is_better else (better, worse)
-        below, above = max(below, min(down, LONGEST_REACH) * error), max(above, up * error)
+        below = max(below, min(down, LONGEST_REACH) * error)
+        above = max(above, min(up, LONGEST_REACH) * error)
     seeds = t_quantile(1 - TAIL, max(estimate.seeds - 1, 1)) * math.sqrt(estimate.seed_variance)
     return metric.clip((value - math.hypot(below, seeds), value + math.hypot(above, seeds)))
 
@@ -54,8 +56,8 @@ def _share_interval(estimate: Estimate, sample: Sample, metric: Metric, reach: f
         weights = weights / sizes[truth]
     trials = weights.sum() ** 2 / (weights**2).sum()
     value = min(max(estimate.value, 0), 1)
-    if metric.name == "roc_auc" and reach:  # a ranking errs by degrees, so it varies less
-        trials = min(3 * trials, value * (1 - value) * (2 / reach) ** 2)
+    if metric.name == "roc_auc" and reach > 1e-9:  # a ranking errs by degrees, so it varies less
+        trials = np.clip(value * (1 - value) * (2 / reach) ** 2, 1, 3 * trials)
     return wilson_interval(value, trials)
 
 
@@ -63,16 +65,22 @@ def _studentised_reach(harm: np.ndarray) -> tuple[float, float]:
     """How many standard errors the truth may lie on the better and the worse side: bootstrap-t.
 
     A sample from a heavy tail usually lacks the rare large errors that make up much of the mean.
-    So the bootstrap also draws from one block worse than any seen, placed by Hill's tail index.
+    So the bootstrap also draws from a block beyond each end of those seen.
     """
     count, population = len(harm), harm / np.linalg.norm(harm)
     if count >= FEWEST_TO_EXTRAPOLATE:
-        base, tail = np.quantile(population, 0.25), math.isqrt(count)
-        worst = np.sort(population)[-tail - 1 :] - base
-        if worst[0] > 0:
-            unseen = worst[0] * (3 * tail) ** np.log(worst[1:] / worst[0]).mean()
-            population = np.append(population, base + np.clip(unseen, worst[-1], 5 * worst[-1]))
+        population = np.append(population, [_unseen(population), -_unseen(-population)])
     drawn = np.random.default_rng(0).choice(population - population.mean(), (DRAWS, count))
     errors = np.maximum(drawn.std(axis=1, ddof=1), 1e-12) / math.sqrt(count)
     low, high = np.quantile(drawn.mean(axis=1) / errors, [TAIL, 1 - TAIL])
     return float(high), float(-low)
+
+
+def _unseen(values: np.ndarray) -> float:
+    """A value as rare as one in three such samples, by Hill's tail index."""
+    base, tail = np.quantile(values, 0.25), math.isqrt(len(values))
+    top = np.sort(values)[-tail - 1 :] - base
+    if top[0] <= 0:
+        return float(values.max())
+    beyond = top[0] * (3 * tail) ** np.log(top[1:] / top[0]).mean()
+    return float(base + np.clip(beyond, top[-1], 5 * top[-1]))

@@ -7,6 +7,7 @@ from sklearn import metrics
 
 import jaxmlp
 from jaxmlp.cli.predict import predict
+from jaxmlp.data import Encoding, as_dataset
 
 
 def test_the_saved_model_predicts_and_is_scored_at_its_threshold(fault_run, faults):
@@ -66,6 +67,14 @@ def test_rows_unlike_training_are_told(price_run, capsys):
     assert not capsys.readouterr().err
     price_run.ensemble.predict([[0.5, 50]])
     assert "'column2' has 1 value far outside" in capsys.readouterr().err
+
+
+def test_a_category_that_one_fold_saw_is_not_called_new():
+    frame = pd.DataFrame({"soil": [*"aabbccdd", "lone"]})
+    rows = as_dataset((frame, np.arange(9.0) ** 0.5))
+    whole = Encoding.fit(rows)
+    without = Encoding.fit(rows.take(slice(8)), like=whole)
+    assert "lone" in without.for_reading([without, whole]).profiles["soil"].values
 
 
 def test_shuffled_test_labels_change_nothing_in_the_model(

@@ -61,6 +61,16 @@ def test_baselines_get_a_threshold_of_their_own():
     assert score(found["linear"], test, "balanced_accuracy") > 0.7
 
 
+def test_under_f1_the_constant_guess_is_the_positive_class():
+    y = (np.arange(60) % 3 == 0).astype(int)
+    rows, metric = (
+        as_dataset((np.sin(np.arange(60.0))[:, None], y)),
+        replace(METRICS["f1"], positive=1),
+    )
+    constant, calibration = baselines.predict_baselines(rows, [], rows, metric)["constant"]
+    assert metric.score(calibration.tilt(constant), y) == pytest.approx(0.5)
+
+
 def test_a_sample_of_a_large_table_keeps_its_lone_row(monkeypatch):
     monkeypatch.setattr(baselines, "MOST_VALUES", 100)
     x = np.random.default_rng(0).normal(size=(600, 2))

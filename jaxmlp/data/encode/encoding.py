@@ -1,6 +1,7 @@
 """The fitted step between a user's values and a network's."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -123,6 +124,18 @@ class Encoding:
             *self.schema.time[:1]
         }
         return {e.name: e.profile for e in self.encoders if e.name not in trends}
+
+    def for_reading(self, folds: Iterable["Encoding"]) -> "Encoding":
+        """One that has seen every category that the folds have. It reads rows, and encodes none."""
+
+        def merged(own: Encoder, *others: Any) -> Encoder:
+            if not isinstance(own, CategoryEncoder):
+                return own
+            rare = sorted(set(own.rare).union(*(other.rare for other in others)))
+            return msgspec.structs.replace(own, rare=tuple(rare), effects=())
+
+        columns = zip(self.encoders, *(fold.encoders for fold in folds), strict=True)
+        return replace(self, encoders=tuple(merged(*column) for column in columns))
 
     def __repr__(self) -> str:
         return f"<Encoding: {len(self.columns):,} columns as {self.width:,} numbers, {self.task}>"
