@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     pdf = parser.parse_args(arguments).out / "part1.pdf"
 
-    with ThreadPoolExecutor(1) as pool:  # XLA compiles these while SymPy proves
+    with ThreadPoolExecutor(1) as pool:  # XLA compiles these during the proofs
         backprop = pool.map(check_backprop, SHAPES)
         outcomes = [
             outcome for derivation in DERIVATIONS for outcome in check_derivation(derivation)

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxmlp.check.compare import QUICK_COMPILE, worst_error
+from jaxmlp.check.sample import worst_error
 from jaxmlp.nets.activations import ACTIVATIONS, Activation
 from jaxmlp.nets.backprop import backpropagate
 from jaxmlp.nets.losses import CROSS_ENTROPY, SQUARED, Loss, half_squared
@@ -20,6 +20,8 @@ from verification.checks import NETWORKS
 
 SHAPES = ((4, 3), (4, 5, 3), (4, 6, 5, 3), (4, 5, 6, 4, 5, 3))
 ROWS = 2
+# These programs run on a few small arrays, so compiling is nearly all of their cost.
+QUICK_COMPILE = {"xla_backend_optimization_level": 0}
 LOSSES = {
     "cross-entropy": CROSS_ENTROPY,
     "squared": SQUARED,

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jaxmlp.check.compare import TOLERANCE, Sample, draw, measure, worst_error
-from jaxmlp.check.network import Network
-from jaxmlp.check.parse import parse_formula, parse_rules
+from jaxmlp.check.answer import Answer
+from jaxmlp.check.autodiff import derivatives, descended
+from jaxmlp.check.circuit import Node, ordered
+from jaxmlp.check.language.expressions import Equation
+from jaxmlp.check.language.parse import parse
+from jaxmlp.check.network import Derivative, Network
 from jaxmlp.check.prove import Proof
-from jaxmlp.check.slices import assign_weights
-from jaxmlp.check.unroll import Circuit
+from jaxmlp.check.sample import TOLERANCE, Sample, draw, worst_error
 from verification.derivations import SHARED, Chain, Derivation
 
 NETWORKS = 1_000
@@ -52,31 +54,37 @@ def check_derivation(derivation: Derivation) -> list[Outcome]:
 
 
 def random_networks(network: Network) -> Sample:
-    return measure(network, draw(network, NETWORKS), every_derivative=True)
+    return draw(network, NETWORKS)
+
+
+def parse_formula(source: str, network: Network, letters: str = "") -> Equation:
+    """One formula over the index `letters`, in which `d(u, v)` is ∂u/∂v."""
+    left = f"formula[{','.join(letters)}]" if letters else "formula"
+    return parse(f"{left} = {source}", network.names())[1][0]
 
 
 def check_chain(chain: Chain, sample: Sample) -> list[Finding]:
     """Prove each step equal to the one before, and compare it with JAX's value of the start."""
     network = sample.network
-    ranges = network.ranges | {"units": network.ranges["hidden"][1:]}
     bindings = [
         dict(zip(chain.letters, indices, strict=True))
-        for indices in itertools.product(*(ranges[name] for name in chain.letters.values()))
+        for indices in itertools.product(*(network.ranges[x] for x in chain.letters.values()))
     ]
-    circuit, nodes = Circuit(network), []
+    unroller, nodes = network.unroller([]), []
+    unroller.derivative = network.derivative
     for source in [chain.start, *(step.formula for step in chain.steps)]:
         formula = parse_formula(source, network, "".join(chain.letters))
-        nodes.append([circuit.add(formula, binding) for binding in bindings])
+        nodes.append([unroller.equation(formula, binding).nodes[0] for binding in bindings])
 
-    proofs = {needs: Proof(circuit, needs) for needs in {s.needs_label_sum for s in chain.steps}}
-    values = np.stack(sample.run(circuit))
-    truth = values[nodes[0]]
+    proofs = {s.needs_label_sum: Proof.start(network, s.needs_label_sum) for s in chain.steps}
+    values = _with_jax_derivatives(sample, [node for step in nodes for node in step])
+    truth = values.floats(nodes[0])
     return [
         Finding(
             f"{chain.start} = {step.formula}",
             len(bindings),
             all(map(proofs[step.needs_label_sum].equal, before, after)),
-            worst_error(values[after], truth, np.abs(truth).max(axis=0)),
+            worst_error(values.floats(after), truth, np.abs(truth).max(axis=0)),
         )
         for step, (before, after) in zip(chain.steps, itertools.pairwise(nodes), strict=True)
     ]
@@ -85,16 +93,27 @@ def check_chain(chain: Chain, sample: Sample) -> list[Finding]:
 def check_final_rules(rules: Sequence[str], sample: Sample) -> list[Finding]:
     """Prove and compare each rule for every weight, which the rules must cover between them."""
     network = sample.network
-    equations = parse_rules("\n".join(rules), network)
-    circuit = Circuit(network, equations)
-    stated = [circuit.cases(rule, weights) for rule, weights in assign_weights(equations, network)]
-    proof, values = Proof(circuit, network.softmax), sample.run(circuit)
+    answer, proof = Answer.read("\n".join(rules), network), Proof.start(network, True)
+    stated = [answer.new_weights(rule) for rule in answer.rules]
+    if missing := set(network.weights).difference(*stated):
+        raise ValueError(f"There is no rule for {network.list_weights(missing)}.")
     return [
         Finding(
             rule,
-            len(cases),
-            all(proof.vanishes(proof.excess(case.node, case.weight)) for case in cases),
-            max(sample.error(values[case.node], case.weight) for case in cases),
+            len(new),
+            all(proof.equal(node, network.updated[weight]) for weight, node in new.items()),
+            worst_error(
+                sample.take(slice(None)).floats(list(new.values())),
+                np.stack([descended(sample, weight) for weight in new]),
+                sample.step_size,
+            ),
         )
-        for rule, cases in zip(rules, stated, strict=True)
+        for rule, new in zip(rules, stated, strict=True)
     ]
+
+
+def _with_jax_derivatives(sample: Sample, formulas: list[Node]) -> Sample:
+    """`sample`, with JAX's value in place of the symbolic one for each ∂u/∂v in `formulas`."""
+    partials = [node for node in ordered(formulas) if isinstance(node.label, Derivative)]
+    by_jax = {node: derivatives(sample)(*node.label) for node in partials}
+    return Sample(sample.network, {**sample.given, **by_jax})

@@ -110,14 +110,14 @@ With the label $l = #row(start.l, digits: 0)$,
 
 The formulas on these pages are typeset from the same data that two separate checks read.
 
-*The proof.* SymPy differentiates the equations of the network. Each step is subtracted from the one
+*The proof.* The equations of the network are differentiated symbolically. Each step is subtracted from the one
 before it, for every value of its indices, and the difference must reduce to zero in exact
 arithmetic. The labels are free variables in every step but those that cite $sum_m l_m = 1$.
 Likewise each update rule must equal $w - alpha thin partial E \/ partial w$ for every weight,
 biases included. A proof holds for all weights and inputs, at the layer sizes in @derivations.
 
 *The comparison.* Each step and rule is also evaluated in float64 on #results.networks random
-networks and inputs, and compared with JAX's derivative of a forward pass that is written separately.
+networks and inputs, and compared with JAX's derivative of the same forward pass.
 An error is the worst over all of them, relative to the largest entry of the true derivative, and
 may be at most #scientific(results.tolerance).
 

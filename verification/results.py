@@ -8,7 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from jaxmlp.check.compare import TOLERANCE
+from jaxmlp.check.sample import TOLERANCE
 from jaxmlp.nets.activations import ACTIVATIONS
 from verification.backprop import LOSSES, Comparison
 from verification.checks import NETWORKS, Finding, Outcome
@@ -23,7 +23,7 @@ def tabulate(outcomes: Sequence[Outcome], comparisons: Sequence[Comparison]) -> 
         weights = sum(rule.equalities for rule in rules if rule.proved)
         derivations.append(
             [
-                outcome.network.kind,
+                outcome.network.name,
                 _sizes(outcome.network.sizes),
                 f"{sum(step.proved for step in steps)} of {len(steps)}",
                 _worst(steps),
@@ -53,7 +53,7 @@ def tabulate(outcomes: Sequence[Outcome], comparisons: Sequence[Comparison]) -> 
 def show(results: dict[str, Any]) -> None:
     console = Console(markup=False, highlight=False)
     titles = {
-        "derivations": "Derivations: proved with SymPy, and compared with jax.grad",
+        "derivations": "Derivations: proved by exact algebra, and compared with jax.grad",
         "backprop": f"Matrix backpropagation against jax.grad: worst of {results['losses']} losses",
     }
     for key, title in titles.items():

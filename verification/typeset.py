@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from jaxmlp.check.expressions import Apply, Choice, Expression, Partial, Ref, Sum
+from jaxmlp.check.language.expressions import Apply, Choice, Expression, Partial, Pick, Ref, Sum
 
 # How tightly each form holds together. One that is looser than its place needs brackets.
 TERMS, SUM, PRODUCT, FRACTION, ATOM = range(5)
@@ -44,6 +44,9 @@ def _typeset(expression: Expression) -> tuple[str, int]:
             return f"e^({typeset(operand)})", FRACTION
         case Apply("log", (operand,)):
             return f"log {_within(operand, ATOM)}", PRODUCT
+        case Pick(Apply("softmax", (Ref(name),)), (index,)):
+            own, other = (Apply("exp", (Ref(name, (at,)),)) for at in (index, "j"))
+            return _typeset(Apply("/", (own, Sum("j", None, other))))
         case Apply("sigmoid", (operand,)):
             return f"sigma ({typeset(operand)})", ATOM
     raise ValueError(f"{expression} cannot be typeset.")
@@ -62,7 +65,7 @@ def _within(expression: Expression, needed: int) -> str:
 
 
 def _name(ref: Ref) -> str:
-    if not ref.indices or ref == Ref("y", (0,)):
+    if not ref.indices:
         return ref.name
     layer = f"^(({ref.name[1]}))" if ref.name[1:] else ""
     return f"{ref.name[0]}_({' '.join(map(str, ref.indices))}){layer}"

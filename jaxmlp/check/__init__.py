@@ -1,6 +1,12 @@
 """Checking hand-derived gradients: update rules in a file, or a Python function.
 
-A rule file goes through `parse` (text to equations), `unroll` (equations to one circuit of scalar
-operations), `prove` (exact algebra), `compare` (numbers, against jax.grad) and `diagnose` (the
-slip). `judge` joins these. `gradient` checks a function instead, and needs none of them.
+    language/   text to equations, for network files and rule files alike
+    unroll      equations to one `circuit` of scalar operations, by `tensors` and `functions`
+    network     the forward pass, and from it the true derivatives
+    answer      which lines of a rule file are rules; `remarks` accounts for the others
+    evidence    right or wrong, by numbers (`sample`), algebra (`prove`) and JAX (`autodiff`)
+    diagnose    which of the `slips` it is; `repairs` and `mistakes` find the line to blame
+    judge       joins these for one file, and `gradebook` for a class
+
+`gradient` checks a function instead, and needs none of them.
 """

@@ -1,47 +1,57 @@
 """Naming the slip behind a wrong rule, from its values alone.
 
-Backpropagation is computed with every combination of the known slips. The fewest slips that give
-the rule's numbers, up to a constant factor, explain it, in whatever form it was written.
+Backpropagation is run with combinations of the known slips. The fewest slips that give the rule's
+numbers, up to a constant factor, explain it, in whatever form it was written.
 """
 
 import functools
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from jaxmlp.check.compare import Sample
-from jaxmlp.check.expressions import Ref
+from jaxmlp.check.circuit import Node, slopes
+from jaxmlp.check.language.expressions import Ref
+from jaxmlp.check.network import ALPHA, Network
 from jaxmlp.check.results import Slip
+from jaxmlp.check.sample import Sample, few_points
+from jaxmlp.check.slips import Edge, Variant, variants
 
-POINTS = 12  # networks on which the numbers must match
 MATCH = 1e-7  # relative to the rule's error
+COMBINATIONS = 1_500
+CATALOGUE_SIZE = 8_000_000  # numbers; a large network gets fewer combinations
+NO_ALPHA = Slip("missing alpha", "the step is not scaled by alpha")
 
-Variants = list[tuple[Slip | None, np.ndarray]]  # one part of a rule; the right version is first
-
-
-@dataclass(frozen=True)
-class Catalogue:
-    slips: list[list[Slip]]  # fewest first, and so the right rule, with none, leads
-    steps: np.ndarray  # what each entry subtracts: [entry, row, column, network]
+Changes = dict[Edge, np.ndarray]
 
 
-def diagnose(sample: Sample, weights: Sequence[Ref], excess: np.ndarray) -> list[Slip]:
+def diagnose(
+    network: Network, one_hot: bool, weights: Sequence[Ref], excess: np.ndarray
+) -> list[Slip]:
     """The slips that put `weights` this far above their true new values, if any do."""
-    catalogue = _catalogue(sample, weights[0].name)
-    rows, columns = zip(*(weight.indices for weight in weights), strict=True)
-    steps = catalogue.steps[:, rows, columns].reshape(len(catalogue.slips), -1)
-    error = -excess[:, :POINTS].ravel()
-    with np.errstate(all="ignore"):
+    slips, gradients = _catalogue(network, one_hot)
+    alpha = few_points(network, one_hot).given[ALPHA]
+
+    def fit(entries: np.ndarray, count: int, rate: Any) -> tuple[np.ndarray, np.ndarray]:
+        steps = np.hstack([gradients[weight][entries] * rate for weight in weights[:count]])
+        right = np.hstack([gradients[weight][0] * alpha for weight in weights[:count]])
+        error = -excess[:count].ravel()
         # Fit the factor's distance from 1, so that one as near as 1 + 1e-20 is still found.
-        unexplained = error - (steps - steps[0])
-        offsets = (unexplained * steps).sum(axis=1) / (steps * steps).sum(axis=1)
+        unexplained = error - (steps - right)
+        offsets = np.nan_to_num((unexplained * steps).sum(axis=1) / (steps * steps).sum(axis=1))
         misfit = np.abs(unexplained - offsets[:, None] * steps).max(axis=1)
         fits = (misfit < MATCH * np.abs(error).max()) & (np.abs(1 + offsets) > MATCH)
-    for entry in np.flatnonzero(fits)[:1]:
-        return _scaling(float(offsets[entry]), exact=entry == 0) + catalogue.slips[entry]
-    return []
+        return entries[fits], offsets[fits]
+
+    explanations = []
+    for rate, extra in ((alpha, []), (1, [NO_ALPHA])):
+        with np.errstate(all="ignore"):  # one weight rules out most entries
+            entries, offsets = fit(fit(np.arange(len(slips)), 1, rate)[0], len(weights), rate)
+        for entry, offset in zip(entries, offsets, strict=True):
+            exact = entry == 0 and not extra
+            explanations.append(_scaling(float(offset), exact) + extra + slips[entry])
+    return min(explanations, key=len, default=[])
 
 
 def _scaling(offset: float, exact: bool) -> list[Slip]:
@@ -57,81 +67,69 @@ def _scaling(offset: float, exact: bool) -> list[Slip]:
     return slips
 
 
-@functools.lru_cache(maxsize=16)
-def _catalogue(sample: Sample, matrix: str) -> Catalogue:
-    at = {name: array[..., :POINTS] for name, array in sample.values.items()}
-    source = "O1" if matrix == "a1" else "O0"
-    inputs = at[source][:, None]
-    no_input = Slip(
-        "missing input", f"the factor {source}, which the weight multiplies, is missing"
-    )
-    parts: list[Variants] = [
-        [
-            (None, at["alpha"]),
-            (Slip("missing alpha", "the step is not scaled by alpha"), np.ones(1)),
-        ],
-        [(None, inputs), (no_input, np.ones_like(inputs))],
-        _output_errors(sample.network.kind, at),
+@functools.lru_cache(maxsize=4)
+def _catalogue(network: Network, one_hot: bool) -> tuple[list[list[Slip]], dict[Ref, np.ndarray]]:
+    """Combinations of slips, from none upwards, and each weight's gradient under each."""
+    points = few_points(network, one_hot)
+    most = min(COMBINATIONS, CATALOGUE_SIZE // (points.count * len(network.weights)))
+    combinations = list(itertools.islice(_combinations(variants(network)), most))
+    values = functools.cache(lambda node: points.floats([node])[0])
+    changes = [
+        {edge: values(node) for variant in chosen for edge, node in variant.edges.items()}
+        for chosen in combinations
     ]
-    if matrix == "a0":
-        parts += [_paths(at["a1"]), _slopes(at["X1"], at["O1"], "1")]
-    entries = []
-    for choice in itertools.product(*parts):
-        rate, inputs, error, *hidden = (array for _, array in choice)
-        if hidden:
-            error = (hidden[0] * error).sum(axis=1) * hidden[1]
-        entries.append(([slip for slip, _ in choice if slip], rate * inputs * error))
-    entries.sort(key=lambda entry: len(entry[0]))
-    return Catalogue([slips for slips, _ in entries], np.stack([step for _, step in entries]))
+    for chosen, change in zip(combinations, changes, strict=True):
+        if len(chosen) > 1 and all(variant.kind == "updated" for variant in chosen):
+            _update_in_turn(points, chosen, change)
+    slips = [[variant.slip for variant in chosen] for chosen in combinations]
+    return slips, _backpropagate(points, changes)
 
 
-def _output_errors(kind: str, at: dict[str, np.ndarray]) -> Variants:
-    """Versions of ∂E/∂X2."""
-    output = at["O2"]
-    if kind == "sigmoid-squared":
-        return [(slip, (output - at["l"]) * s) for slip, s in _slopes(at["X2"], output, "2")]
-    if kind == "regression":
-        error = 2 * (output - at["y"])
-        extra = Slip("extra σ′", "the output unit is linear, so no σ′ belongs to it")
-        slopes = (output * (1 - output), _sigmoid_slope(output))
-        return [(None, error), *((extra, error * slope) for slope in slopes)]
-    name, error = "only the diagonal of the softmax Jacobian", output - at["l"]
-    alone = Slip(name, "X2[n] moves every output, but only its effect on O2[n] is counted")
-    again = Slip(name, "O2 - l already holds the whole Jacobian, yet is multiplied by its diagonal")
-    return [(None, error), (alone, -at["l"] * (1 - output)), (again, error * output * (1 - output))]
+def _combinations(found: list[Variant]) -> Iterator[tuple[Variant, ...]]:
+    yield ()
+    yield from zip(found)
+    for kind in dict.fromkeys(variant.kind for variant in found if variant.kind):
+        same = [variant for variant in found if variant.kind == kind]
+        for size in range(2, min(len(same), 5) + 1):
+            yield from itertools.islice(itertools.combinations(same[::-1], size), 10)
+    for size in (2, 3):
+        for chosen in itertools.combinations(found, size):
+            if all(
+                a.edges.keys().isdisjoint(b.edges) for a, b in itertools.combinations(chosen, 2)
+            ):
+                yield chosen
 
 
-def _slopes(before: np.ndarray, after: np.ndarray, layer: str) -> Variants:
-    """Versions of a sigmoid layer's σ′."""
-    x, o = f"X{layer}", f"O{layer}"
-    twice = f"σ′({o}) stands for σ′({x}): {o} has already been through the sigmoid"
-    raw = f"{x}(1 - {x}) stands for σ′({x}): that product needs the output, {o}"
-    return [
-        (None, _sigmoid_slope(before)),
-        (Slip("missing σ′", f"the slope of the sigmoid at {x} is missing"), np.ones_like(before)),
-        (Slip("σ′ taken of the output", twice), _sigmoid_slope(after)),
-        (Slip("σ′ written in the pre-activation", raw), before * (1 - before)),
-    ]
+def _update_in_turn(points: Sample, chosen: Sequence[Variant], change: Changes) -> None:
+    """Where each layer is updated before the next, its own step already holds the slip."""
+    network = points.network
+    weights = {new: weight for weight, new in network.updated.items()}
+    for _ in chosen[1:]:
+        gradients = _backpropagate(points, [change])
+        for edge, new in (item for variant in chosen for item in variant.edges.items()):
+            old = points.given[network.weights[weights[new]]]
+            change[edge] = old - points.given[ALPHA] * gradients[weights[new]][0]
 
 
-def _paths(a1: np.ndarray) -> Variants:
-    """Versions of the weights that carry the outputs' errors back to the hidden units."""
-    hidden, outputs = a1.shape[:2]
-    name, variants = "missing sum over outputs", []
-    for n, only in enumerate(np.eye(outputs)[..., None] if outputs > 1 else []):
-        alone = Slip(name, f"a hidden unit feeds every output, but only output {n} is counted")
-        left_out = Slip(name, f"a hidden unit feeds every output, but output {n} is left out")
-        variants += [(alone, a1 * only), (left_out, a1 * (1 - only))]
-    if hidden <= outputs:
-        own = Slip(
-            name, "a hidden unit feeds every output, but only output k is counted for unit k"
-        )
-        variants.append((own, a1 * np.eye(hidden, outputs)[..., None]))
-    if hidden == outputs:
-        transposed = Slip("swapped indices", "a1 is read transposed, as a1[output, hidden unit]")
-        variants.append((transposed, a1.swapaxes(0, 1)))
-    return [(None, a1), *variants]
-
-
-def _sigmoid_slope(x: np.ndarray) -> np.ndarray:
-    return 1 / (2 + 2 * np.cosh(x))
+def _backpropagate(points: Sample, changes: Sequence[Changes]) -> dict[Ref, np.ndarray]:
+    """Each weight's gradient, for each set of `changes` and at each point."""
+    network, shape = points.network, (len(changes), points.count)
+    changed: dict[Edge, dict[int, np.ndarray]] = {}
+    for row, change in enumerate(changes):
+        for edge, value in change.items():
+            changed.setdefault(edge, {})[row] = value
+    errors: dict[Node, np.ndarray] = {network.loss: np.ones(shape)}
+    with np.errstate(all="ignore"):
+        for node in reversed(network.nodes):
+            if not node.operands or node not in errors:
+                continue
+            error, true = errors.pop(node), dict(slopes(node))
+            for place, operand in enumerate(node.operands):
+                rows: Mapping[int, np.ndarray] = changed.get((node, place), {})
+                if operand.constant or not (rows or place in true):
+                    continue
+                passed = error * (points.floats([true[place]])[0] if place in true else 0)
+                if rows:
+                    passed[list(rows)] = error[list(rows)] * np.array(list(rows.values()))
+                errors[operand] = errors[operand] + passed if operand in errors else passed
+    return {weight: errors[node] for weight, node in network.weights.items()}

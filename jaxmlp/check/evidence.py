@@ -1,81 +1,99 @@
-"""What algebra and numbers show of one file's rules, each worked out when first needed."""
+"""What numbers and algebra show of one file's rules.
 
-from typing import TYPE_CHECKING
+A rule is right only if both agree. Numbers without rounding refute it or let it pass; algebra then
+proves it; and where algebra cannot decide, jax.grad has the last word.
+"""
+
+import functools
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from jaxmlp.check.algebra import Ratio
-from jaxmlp.check.prove import Proof
-from jaxmlp.check.results import Counterexample, Slip
-from jaxmlp.check.unroll import Case, Circuit
+from jaxmlp.check.circuit import Node
+from jaxmlp.check.language.expressions import Ref
+from jaxmlp.check.limits import Fault
+from jaxmlp.check.network import ALPHA, Network
+from jaxmlp.check.prove import Labels, Proof, one_hot_labels
+from jaxmlp.check.results import Counterexample
+from jaxmlp.check.sample import TOLERANCE, Sample, few_points, many_points, relative_errors
 
-if TYPE_CHECKING:
-    from jaxmlp.check.compare import Sample
+MOST_LABELS = 32  # one-hot labels that get a proof each
+
+
+@dataclass(frozen=True)
+class Finding:
+    wrong: list[Ref]
+    proved: bool
+    witness: Sample | None = None  # a point at which only jax.grad showed the first to be wrong
 
 
 class Evidence:
-    def __init__(self, circuit: Circuit) -> None:
-        self.network = circuit.network
-        self._circuit = circuit
-        self._proof = Proof(circuit, labels_sum_to_one=self.network.softmax)
-        self._exact: dict[Case, Ratio | None] = {}
-        self._runs: dict[Sample, list[np.ndarray]] = {}
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.points = functools.cache(lambda *kind: few_points(network, *kind).fork())
+        self._proof = functools.cache(lambda labels: Proof.start(network, labels))
 
-    def exact(self, case: Case) -> Ratio | None:
-        """The rule's new weight less the true one, if algebra can say."""
-        if case not in self._exact:
-            self._exact[case] = self._proof.excess(case.node, case.weight)
-        return self._exact[case]
+    def equal(self, first: Node, second: Node) -> bool:
+        """Whether two nodes are equal at every point tried."""
+        return not self.points(self.network.one_hot).difference(first, second).any()
 
-    def holds(self, case: Case, one_hot: bool = False) -> bool:
-        if (exact := self.exact(case)) is not None:
-            return self._proof.vanishes(exact, one_hot)
-        from jaxmlp.check.compare import TOLERANCE
+    def excess(self, new: Mapping[Ref, Node], one_hot: bool) -> np.ndarray:
+        """How far each weight ends above its true new value, at each point."""
+        points, updated = self.points(one_hot), self.network.updated
+        return np.stack([points.difference(node, updated[weight]) for weight, node in new.items()])
 
-        sample = self._sample(one_hot)
-        return sample.error(self._values(case, sample), case.weight) <= TOLERANCE
+    def examine(self, new: Mapping[Ref, Node], one_hot: bool) -> Finding:
+        """Which of the `new` weights are wrong: for any labels, or for one-hot ones."""
+        if wrong := list(itertools.compress(new, map(np.any, self.excess(new, one_hot)))):
+            return Finding(wrong, proved=True)
+        decided = {weight: self._decide(node, weight, one_hot) for weight, node in new.items()}
+        if wrong := [weight for weight, equal in decided.items() if equal is False]:
+            return Finding(wrong, proved=True)
+        undecided = {weight: new[weight] for weight, equal in decided.items() if equal is None}
+        return self._compare_with_jax(undecided, one_hot) if undecided else Finding([], proved=True)
 
-    def slips(self, wrong: list[Case]) -> list[Slip]:
-        from jaxmlp.check.diagnose import diagnose
-
-        for one_hot in dict.fromkeys([self.network.softmax, False]):
-            sample = self._sample(one_hot)
-            excess = np.stack([self._excess(case, sample) for case in wrong])
-            if slips := diagnose(sample, [case.weight for case in wrong], excess):
-                return slips
-        return []
-
-    def counterexample(self, case: Case) -> Counterexample:
-        """A network where the error is plain to see; one of round numbers, if any shows it."""
-        from jaxmlp.check.compare import TOLERANCE
-
-        for sample in (self._sample(round_numbers=True), self._sample(self.network.softmax)):
-            excess = self._excess(case, sample)
+    def counterexample(self, weight: Ref, node: Node, witness: Sample | None) -> Counterexample:
+        """A point where the error is plain to see; one of round numbers, if any shows it."""
+        network, true = self.network, self.network.updated[weight]
+        one_hot = network.one_hot
+        for points in [witness] if witness else [self.points(one_hot, True), self.points(one_hot)]:
+            excess = points.difference(node, true)
             size = np.abs(np.nan_to_num(excess, nan=0, posinf=0, neginf=0))
-            if self.exact(case) is None:
-                size[size <= TOLERANCE * sample.step_size] = 0
-            if size.any() or not np.isfinite(excess).any():
+            if size.any() or (len(excess) and not np.isfinite(excess).any()):
                 break
         at = int(np.argmax(size >= size.max() / 10 if size.any() else ~np.isfinite(excess)))
-        values = {name: array[..., at] for name, array in sample.values.items()}
-        given = {name: values[name].tolist() for name in ("alpha", "O0", self.network.target)}
-        given |= {"a0": values["a0"][:, 1:].tolist(), "a1": values["a1"].tolist()}
-        expected, difference = float(sample.updated(case.weight)[at]), float(excess[at])
-        return Counterexample(given, str(case.weight), expected + difference, expected, difference)
+        given = {"alpha": float(points.given[ALPHA][at])}
+        for name in itertools.chain(*network.roles.values()):
+            value = network.values[name]
+            given[name] = points.floats(value.nodes)[:, at].reshape(value.shape).tolist()
+        expected, difference = float(points.floats([true])[0, at]), float(excess[at])
+        return Counterexample(given, str(weight), expected + difference, expected, difference)
 
-    def _excess(self, case: Case, sample: "Sample") -> np.ndarray:
-        """From the exact difference where there is one, since rounding cannot hide that."""
-        with np.errstate(all="ignore"):
-            if (exact := self.exact(case)) is not None:
-                return self._proof.evaluate(exact, sample.__getitem__)
-            return self._values(case, sample) - sample.updated(case.weight)
+    def _decide(self, node: Node, weight: Ref, one_hot: bool) -> bool | None:
+        cases: list[Labels] = [True]
+        if one_hot:
+            cases = list(itertools.islice(one_hot_labels(self.network), MOST_LABELS + 1))
+        if len(cases) > MOST_LABELS:
+            return None
+        found = {self._proof(labels).equal(node, self.network.updated[weight]) for labels in cases}
+        return False if False in found else None if None in found else True
 
-    def _values(self, case: Case, sample: "Sample") -> np.ndarray:
-        if sample not in self._runs:
-            self._runs[sample] = sample.run(self._circuit)
-        return self._runs[sample][case.node]
+    def _compare_with_jax(self, new: Mapping[Ref, Node], one_hot: bool) -> Finding:
+        from jaxmlp.check.autodiff import descended
 
-    def _sample(self, one_hot: bool = False, round_numbers: bool = False) -> "Sample":
-        from jaxmlp.check.compare import random_sample
-
-        return random_sample(self.network, one_hot, round_numbers)
+        points = many_points(self.network, one_hot)
+        found = points.take(slice(None)).floats(list(new.values()))
+        expected = np.stack([descended(points, weight) for weight in new])
+        errors = relative_errors(found, expected, points.step_size)
+        if any(failed := [row.max() > TOLERANCE for row in errors]):
+            witness = points.take([errors[failed.index(True)].argmax()])
+            return Finding(list(itertools.compress(new, failed)), False, witness)
+        # Random points would miss the narrow band in which (z > 0.001) is not (z > 0).
+        if not all(map(self._proof(True).knows_every_step, new.values())):
+            raise Fault(
+                "it makes a comparison that the network does not, so it cannot be judged. Compare "
+                "as the network does, as in (z > 0)."
+            )
+        return Finding([], proved=False)

@@ -1,21 +1,23 @@
-"""Comparing a gradient written in Python with jax.grad."""
+"""Comparing a gradient written in Python with jax.grad, or with finite differences."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
 import numpy as np
 
+from jaxmlp.check.differences import Leaves, finite_differences
 from jaxmlp.errors import InputError
-
-Leaves = dict[str, np.ndarray]  # a tree's arrays in float64, by path
 
 NEARBY = 0.03  # how far the other points lie from the given one, relative to each parameter
 # For each precision: the tolerance, and a move of the parameters that rounding could amount to.
 FLOAT64, FLOAT32 = (1e-10, 1e-13), (1e-5, 3e-7)
 # Code written for float32 may hold float32 constants, whose rounding no probe can see.
 WIDENED = (1e-6, FLOAT64[1])
+JAX_GRAD, DIFFERENCES = "jax.grad", "finite differences"
+MARGIN = 4  # times the estimated error of finite differences
+ROUGHEST = 1e-3  # the error, relative to a leaf, past which they say too little
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,16 @@ class Mismatch:
     count: int  # of the leaf's entries that disagree
     factor: float | None  # found / expected, if the whole leaf is off by one factor
     nearby: bool  # seen at a point near the given parameters, not at them
+    error: float | None = None  # of `expected`, where that comes from finite differences
 
     def __str__(self) -> str:
         factor = "" if self.factor is None else f", the whole leaf by a factor of {self.factor:.9g}"
+        truth = f"{JAX_GRAD} gives {self.expected:.10g}"
+        if self.error is not None:
+            truth = f"{DIFFERENCES} give {self.expected:.10g} ± {self.error:.1g}"
         return (
             f"params{self.leaf} at index {self.index}{' near the given point' * self.nearby}: "
-            f"found {self.found:.10g}, jax.grad gives {self.expected:.10g} "
+            f"found {self.found:.10g}, {truth} "
             f"({self.count} wrong in this leaf{factor})"
         )
 
@@ -45,6 +51,8 @@ class GradientCheck:
 
     mismatches: list[Mismatch]
     tolerance: float  # relative to the largest entry of each leaf
+    reference: str = JAX_GRAD
+    error: float = 0  # the estimated error of finite differences, relative like the tolerance
 
     @property
     def ok(self) -> bool:
@@ -54,9 +62,12 @@ class GradientCheck:
         return self.ok
 
     def __str__(self) -> str:
-        if self.ok:
-            return f"The gradient agrees with jax.grad, to a tolerance of {self.tolerance:g}."
-        return "\n  ".join(["The gradient disagrees with jax.grad:", *map(str, self.mismatches)])
+        if not self.ok:
+            head = f"The gradient disagrees with {self.reference}:"
+            return "\n  ".join([head, *map(str, self.mismatches)])
+        if self.reference == DIFFERENCES:
+            return f"The gradient agrees with {DIFFERENCES}, whose error is about {self.error:.1g}."
+        return f"The gradient agrees with {JAX_GRAD}, to a tolerance of {self.tolerance:g}."
 
 
 def check_gradient(
@@ -73,7 +84,8 @@ def check_gradient(
     They are compared there and at a few points nearby, since zeros can hide a wrong term. At a
     kink, such as ReLU's at 0, there is no derivative to be right about, and the points nearby
     decide. `tolerance` is 1e-10, or 1e-6 for parameters in float32, or 1e-5 if either function
-    itself rounds to float32.
+    itself rounds to float32. A loss that JAX cannot differentiate, such as one in NumPy, gets
+    finite differences, and each entry is also allowed their estimated error.
 
     >>> import jax.numpy as jnp
     >>> bool(check_gradient(lambda w: jnp.sum(w**3), lambda w: 3 * w**2, jnp.arange(3.0)))
@@ -82,10 +94,10 @@ def check_gradient(
     with jax.enable_x64(True):
         problem = _Problem(loss, gradient, params, args, np.random.default_rng(seed))
         points = [problem.start, *problem.around(problem.start, NEARBY, pairs=2)]
-        truths = [problem.expected(point) for point in points]
+        truths, errors = zip(*map(problem.truth, points), strict=True)
         usable = [i for i, truth in enumerate(truths) if _finite(truth)]
         if not usable:
-            raise InputError("jax.grad of the loss is not finite at or near these parameters.")
+            raise InputError("The gradient of the loss is not finite at or near these parameters.")
         precision = WIDENED if _has_float32(params) else FLOAT64
         default, rounding = FLOAT32 if problem.rounds(points[usable[-1]]) else precision
         tolerance = default if tolerance is None else tolerance
@@ -99,17 +111,38 @@ def check_gradient(
             for leaf, size in sizes.items()
         }
 
+        error = _worst_error([errors[i] for i in usable], sizes) if problem.untraceable else 0
+
         mismatches: dict[str, Mismatch] = {}
         for i in usable:
             found, truth = problem.found(points[i]), truths[i]
             suspects = [x for x in found if not _size(found[x] - truth[x]) <= allowed[x]]
-            if suspects := [leaf for leaf in suspects if leaf not in mismatches]:
+            doubt = {leaf: MARGIN * estimate for leaf, estimate in errors[i].items()}
+            suspects = [leaf for leaf in suspects if leaf not in mismatches]
+            if suspects and not problem.untraceable:
                 doubt = problem.doubt(points[i], truth, rounding)
             for leaf in suspects:
                 wrong = ~(np.abs(found[leaf] - truth[leaf]) <= allowed[leaf] + doubt[leaf])
                 if wrong.any():
-                    mismatches[leaf] = _mismatch(leaf, found[leaf], truth[leaf], wrong, i > 0)
-    return GradientCheck(list(mismatches.values()), tolerance)
+                    worst = _mismatch(leaf, found[leaf], truth[leaf], wrong, i > 0)
+                    estimate = float(errors[i][leaf][worst.index]) if errors[i] else None
+                    mismatches[leaf] = replace(worst, error=estimate)
+    if error > ROUGHEST and not mismatches:
+        raise InputError(
+            f"Finite differences cannot tell: their error is {error:.1g} of the gradient's size. "
+            "The loss must be free of randomness, and should compute in float64."
+        )
+    reference = DIFFERENCES if problem.untraceable else JAX_GRAD
+    return GradientCheck(list(mismatches.values()), tolerance, reference, error)
+
+
+def _worst_error(errors: list[Leaves], sizes: dict[str, float]) -> float:
+    """The worst entry's error, relative to its leaf, at the point that a kink spoils least."""
+    least = max(sizes.values()) * 1e-4 or 1  # for a leaf whose gradient is zero
+    return max(
+        _size(np.min([at[leaf] for at in errors], axis=0)) / max(size, least)
+        for leaf, size in sizes.items()
+    )
 
 
 class _Problem:
@@ -124,11 +157,23 @@ class _Problem:
         self._loss, self._gradient, self._params, self._random = loss, gradient, params, random
         self._given_args = args
         self._narrow = False
+        self.untraceable = False
 
     @property
     def _args(self) -> tuple:
         """Fresh for each call, as a function may work on them in place."""
         return jax.tree.map(_widened, self._given_args)
+
+    def truth(self, point: Leaves) -> tuple[Leaves, Leaves]:
+        """The true gradient, and its estimated error if it comes from finite differences."""
+        if not self.untraceable:
+            try:
+                return self.expected(point), {}
+            except InputError:
+                raise
+            except Exception:  # NumPy fails on tracers in many ways; a real fault will come again
+                self.untraceable = True
+        return finite_differences(lambda at: self._loss(self._tree(at), *self._args), point)
 
     def expected(self, point: Leaves) -> Leaves:
         def scalar(params: Any) -> Any:
@@ -139,10 +184,7 @@ class _Problem:
             self._narrow |= value.dtype != np.float64
             return value
 
-        try:
-            return _leaves(jax.grad(scalar)(self._tree(point)), "jax.grad")
-        except (jax.errors.TracerArrayConversionError, jax.errors.ConcretizationTypeError) as error:
-            raise InputError("The loss must use jax.numpy, not NumPy, math or float().") from error
+        return _leaves(jax.grad(scalar)(self._tree(point)), JAX_GRAD)
 
     def found(self, point: Leaves) -> Leaves:
         tree = self._gradient(self._tree(point), *self._args)
@@ -168,7 +210,7 @@ class _Problem:
             points += [{x: centre[x] + sign * move[x] for x in centre} for sign in (1, -1)]
         return points
 
-    def doubt(self, point: Leaves, truth: Leaves, rounding: float) -> dict[str, float]:
+    def doubt(self, point: Leaves, truth: Leaves, rounding: float) -> dict[str, Any]:
         """How much rounding could change each leaf of jax.grad: at a kink, by its whole jump."""
         others = [self.expected(x) for x in self.around(point, rounding, pairs=3)]
         changes = {leaf: [_size(other[leaf] - truth[leaf]) for other in others] for leaf in truth}
@@ -182,6 +224,8 @@ class _Problem:
             1e-9 < _size(ahead[x] + behind[x] - 2 * here[x]) / (_size(here[x]) or 1) < 1e-5
             for x in here
         )
+        if self.untraceable:
+            return rough or self._narrow
         args = self._args  # widened here, or the widening itself would show in the program
         try:
             program = str(jax.make_jaxpr(lambda p: self._loss(p, *args))(self._tree(point)))

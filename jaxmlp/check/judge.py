@@ -1,26 +1,25 @@
-"""The verdict on each rule of a file.
+"""The verdict on a rule file, and on each of its rules."""
 
-Algebra decides wherever it can, and jax.grad where it cannot. The heavy imports wait until they
-are needed: a file that does not parse loads neither SymPy nor JAX, and a proved one only SymPy.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jaxmlp.check import limits
-from jaxmlp.check.expressions import Equation, Ref
+from jaxmlp.check.answer import Answer, Rule
+from jaxmlp.check.circuit import Node, ordered
+from jaxmlp.check.diagnose import diagnose
+from jaxmlp.check.evidence import Evidence
+from jaxmlp.check.language.expressions import Ref
+from jaxmlp.check.language.notation import read_text
 from jaxmlp.check.limits import Budget, RuleError
-from jaxmlp.check.network import Network
-from jaxmlp.check.parse import parse_rules, read_rules
-from jaxmlp.check.results import FileVerdict, RuleVerdict, Slip
-from jaxmlp.check.slices import assign_weights
-from jaxmlp.check.unroll import Case, Circuit, OutOfRange
+from jaxmlp.check.mistakes import find_mistakes
+from jaxmlp.check.network import Network, require_small
+from jaxmlp.check.remarks import other_lines
+from jaxmlp.check.repairs import SWAP, find_repair
+from jaxmlp.check.results import FileVerdict, Remark, RuleVerdict, Slip
+from jaxmlp.check.slips import MISSING_SUM, TRANSPOSE
+from jaxmlp.check.unroll import Loose, OutOfRange, Unfinished
 from jaxmlp.errors import InputError
-
-if TYPE_CHECKING:
-    from jaxmlp.check.evidence import Evidence
 
 ONE_HOT_ONLY = "It holds for one-hot labels, but not for all labels that sum to 1."
 BIASES = Slip("only the biases wrong", "row 0 belongs to the bias unit, whose output is always 1")
@@ -29,87 +28,122 @@ BIASES = Slip("only the biases wrong", "row 0 belongs to the bias unit, whose ou
 def check_file(path: Path, network: Network) -> FileVerdict:
     """The verdict on a rule file. An unusable one gets a verdict too, with the cause."""
     try:
-        rules = check_rules(read_rules(path), network)
+        return replace(check_text(read_text(path), network), file=str(path))
     except InputError as error:
         return FileVerdict(str(path), "unusable", error=str(error))
-    right = all(rule.verdict == "right" for rule in rules)
-    return FileVerdict(str(path), "right" if right else "wrong", rules)
 
 
-def check_rules(text: str, network: Network) -> list[RuleVerdict]:
-    """A verdict for each update rule in `text`. Raises InputError if the text is unusable."""
-    equations = parse_rules(text, network)
-    circuit, budget = Circuit(network, equations), Budget(limits.SWAP_TERMS)
-    rules = []
-    for rule, weights in assign_weights(equations, network):
-        try:
-            rules.append((rule, weights, circuit.cases(rule, weights)))
-        except OutOfRange as error:
-            for slip in _swaps(equations, rule, weights, network, budget):
-                cause = f"{error.cause} The slip is {slip.name}: {slip.explanation}."
-                raise RuleError(error.line, cause) from error
-            raise
-
-    from jaxmlp.check.evidence import Evidence
-
-    evidence = Evidence(circuit)
-    verdicts = []
-    for rule, weights, cases in rules:
-        verdict = _judge(rule, cases, evidence)
-        if verdict.verdict == "wrong" and not verdict.slips:
-            verdict = replace(verdict, slips=_swaps(equations, rule, weights, network, budget))
-        verdicts.append(verdict)
-    return [_with_bias_slip(verdict, verdicts, network) for verdict in verdicts]
-
-
-def _judge(rule: Equation, cases: list[Case], evidence: "Evidence") -> RuleVerdict:
-    decided = all(evidence.exact(case) is not None for case in cases)
-    weights = list(dict.fromkeys(str(case.weight) for case in cases))
-    right = RuleVerdict(
-        rule.line, str(rule.target), "right", "proved" if decided else "numerical", weights
+def check_text(text: str, network: Network) -> FileVerdict:
+    """The verdict on the rules in `text`. Raises InputError if the text is unusable."""
+    answer, evidence, repairs = (
+        Answer.read(text, network),
+        Evidence(network),
+        Budget(limits.REPAIR_TERMS),
     )
-    wrong = [case for case in cases if not evidence.holds(case)]
-    if not wrong:
-        return right
-    if evidence.network.softmax:
-        wrong = [case for case in cases if not evidence.holds(case, one_hot=True)]
-        if not wrong:
-            return replace(right, note=ONE_HOT_ONLY)
-    first_readings = {case.weight: case for case in reversed(wrong)}
-    wrong = [case for case in wrong if first_readings[case.weight] is case]
-    note = None
-    if wrong[0].output is not None:
-        note = f"An output's index is not summed over; here it is read as {wrong[0].output}."
-    return replace(
-        right,
-        verdict="wrong",
-        method="numerical" if evidence.exact(wrong[0]) is None else "proved",
-        wrong_weights=[str(case.weight) for case in wrong],
-        slips=evidence.slips(wrong),
-        counterexample=evidence.counterexample(wrong[0]),
+    stated, remarks = _write_out(answer, repairs)
+    remarks += answer.remarks + other_lines(answer, evidence, {r.equation for r in answer.rules})
+    verdicts = {rule: _judge(rule, new, answer, evidence, repairs) for rule, new in stated.items()}
+
+    wrong = [rule for rule, verdict in verdicts.items() if verdict.verdict == "wrong"]
+    mistakes, follows = find_mistakes(answer, stated, wrong) if wrong else ([], {})
+    for rule in wrong:
+        slips = [BIASES] * _only_biases(rule, verdicts, network) + verdicts[rule].slips
+        verdicts[rule] = replace(verdicts[rule], slips=slips, follows_from=follows.get(rule, []))
+
+    covered = {weight for new in stated.values() for weight in new}
+    missing = [str(weight) for weight in network.weights if weight not in covered]
+    remarks = sorted(dict.fromkeys(remarks), key=lambda remark: remark.line)
+    kinds = {remark.kind for remark in remarks}
+    found = FileVerdict("", "right", [*verdicts.values()], None, missing, mistakes, remarks)
+    if wrong or "unequal" in kinds:
+        return replace(found, verdict="wrong")
+    return replace(found, verdict="incomplete") if missing or kinds - {"note"} else found
+
+
+def _write_out(answer: Answer, repairs: Budget) -> tuple[dict[Rule, dict[Ref, Node]], list[Remark]]:
+    """The new weights by each finished rule, and a remark for each unfinished one."""
+    stated, unfinished = {}, []
+    for rule in answer.rules:
+        try:
+            stated[rule] = answer.new_weights(rule)
+        except Unfinished as error:
+            unfinished.append(error)
+            continue
+        except OutOfRange as error:
+            slips = find_repair(answer, rule, repairs)
+            named = "".join(f" The slip is {slip.name}: {slip.explanation}." for slip in slips)
+            raise RuleError(error.line, error.cause + named) from error
+        if not stated[rule]:
+            cause = f"other lines already state every weight of {rule.equation.target}."
+            raise RuleError(rule.equation.line, cause)
+    if not stated:
+        weights = ", ".join(answer.network.roles["weight"][:12])
+        raise unfinished[0] if unfinished else InputError(f"has no rule for {weights}.")
+    nodes = ordered(node for new in stated.values() for node in new.values())
+    require_small(nodes, limits.OPERATIONS, answer.rules[-1].equation.line)
+    return stated, [Remark(error.line, "unfinished", error.cause) for error in unfinished]
+
+
+def _judge(
+    rule: Rule, new: Mapping[Ref, Node], answer: Answer, evidence: Evidence, repairs: Budget
+) -> RuleVerdict:
+    network, equation, note = answer.network, rule.equation, None
+    with answer.unroller.within(equation):
+        finding = evidence.examine(new, one_hot=False)
+        if finding.wrong and network.one_hot:
+            finding, note = evidence.examine(new, one_hot=True), ONE_HOT_ONLY
+    verdict = RuleVerdict(
+        equation.line,
+        str(equation.target),
+        "right",
+        "proved" if finding.proved else "numerical",
+        [*map(str, new)],
         note=note,
     )
+    if finding.wrong:
+        wrong = {weight: new[weight] for weight in finding.wrong}
+        slips = _slips(wrong, answer, evidence) or find_repair(answer, rule, repairs)
+        first = finding.wrong[0]
+        verdict = replace(
+            verdict,
+            verdict="wrong",
+            wrong_weights=[*map(str, wrong)],
+            slips=slips,
+            counterexample=evidence.counterexample(first, new[first], finding.witness),
+            note=None,
+        )
+    return _with_loose_letter(verdict, new)
 
 
-def _swaps(
-    equations: Sequence[Equation],
-    rule: Equation,
-    weights: list[Ref],
-    network: Network,
-    budget: Budget,
-) -> list[Slip]:
-    from jaxmlp.check.compare import random_sample
-    from jaxmlp.check.swaps import find_swap
-
-    return find_swap(equations, rule, weights, random_sample(network, network.softmax), budget)
+def _slips(wrong: Mapping[Ref, Node], answer: Answer, evidence: Evidence) -> list[Slip]:
+    one_hot = answer.network.one_hot
+    slips = diagnose(answer.network, one_hot, list(wrong), evidence.excess(wrong, one_hot))
+    if all(equation.target.indices for equation in answer.equations):  # no matrix form
+        return [replace(slip, name=SWAP) if slip.name == TRANSPOSE else slip for slip in slips]
+    return slips
 
 
-def _with_bias_slip(
-    verdict: RuleVerdict, verdicts: list[RuleVerdict], network: Network
-) -> RuleVerdict:
-    """Whether only biases are wrong depends on every rule for the same matrix."""
-    matrix = verdict.rule.partition("[")[0]
-    others = {str(weight) for weight in network.entries(matrix) if weight.indices[0] != 0}
-    if verdict.verdict == "right" or any(others.intersection(v.wrong_weights) for v in verdicts):
+def _with_loose_letter(verdict: RuleVerdict, new: Mapping[Ref, Node]) -> RuleVerdict:
+    """An error passed back with no sum around it is a slip. Any other loose letter is bad input."""
+    labels = (node.label for node in ordered(new.values()))
+    if (loose := next((label for label in labels if isinstance(label, Loose)), None)) is None:
         return verdict
-    return replace(verdict, slips=[BIASES, *verdict.slips])
+    if all(slip.name != MISSING_SUM for slip in verdict.slips):
+        raise RuleError(loose.line, f"{loose}.")
+    meanings = (
+        f"It could mean sum(... for {loose.letter}) or one value; it is read as {loose.read_as}."
+    )
+    return replace(verdict, note=f"On line {loose.line}, {loose}. {meanings}")
+
+
+def _only_biases(rule: Rule, verdicts: Mapping[Rule, RuleVerdict], network: Network) -> bool:
+    """In a network with bias units: whether no rule for this matrix is wrong outside row 0."""
+    if not any(network.values[name].nodes[0].constant for name in network.roles["input"]):
+        return False
+    wrong = [
+        w
+        for r, verdict in verdicts.items()
+        if r.weight == rule.weight
+        for w in verdict.wrong_weights
+    ]
+    return all(weight.startswith(f"{rule.weight}[0,") for weight in wrong)

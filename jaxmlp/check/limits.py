@@ -1,10 +1,9 @@
-"""The limits that bound the work on a rule file, whatever it holds."""
+"""The limits that bound the work on a rule file or a network file, whatever it holds."""
 
 from dataclasses import dataclass
 
 from jaxmlp.errors import InputError
 
-LAYER_SIZE = 10
 FILE_CHARACTERS = 50_000
 LINE_CHARACTERS = 2_000
 EQUATIONS = 300
@@ -12,20 +11,31 @@ NESTING = 200  # levels of operations, with definitions written out
 EXPONENT = 100
 INDICES = 4
 DIGITS = 40  # a number has at most this many on each side of its point
-TERMS = 250_000  # visited while sums and definitions are written out
+BITS = 4_000  # of a number that arithmetic on numbers gives
+TERMS = 250_000  # visited while sums, matrices and definitions are written out
 OPERATIONS = 20_000  # distinct ones, once they are
+FUNCTIONS = 2_000  # distinct exponentials, logarithms and roots, which cost the most
 
-# Past these two a file is still judged: numerically, or with no search for swapped indices.
-PROOF_WORK = 25_000_000
-SWAP_TERMS = 150_000
+LAYER_SIZE = 10  # of a ready network
+AXIS = 16  # of a declared array
+DECLARED = 1_000  # numbers in all of a network's inputs, targets and weights
+NETWORK_OPERATIONS = 6_000
+
+# Past these two a file is still judged: numerically, or with no search for a small repair.
+PROOF_WORK = 300_000
+REPAIR_TERMS = 30_000
 
 
 class RuleError(InputError):
-    """What makes a rule file unusable, and on which line."""
+    """What makes a file unusable, and on which line."""
 
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(f"line {line}: {cause}")
         self.line, self.cause = line, cause
+
+
+class Fault(Exception):
+    """What is wrong with a formula. Whoever knows its line makes a RuleError of it."""
 
 
 class Exhausted(Exception):

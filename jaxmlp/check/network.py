@@ -1,124 +1,308 @@
-"""The networks that rules are stated for: one sigmoid hidden layer, and three kinds of output."""
+"""A network, from the file that states its forward pass and its loss."""
 
+import functools
 import itertools
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
 from jaxmlp.check import limits
-from jaxmlp.check.expressions import Ref
+from jaxmlp.check.circuit import ONE, ZERO, Node, gradient, mark, ordered
+from jaxmlp.check.functions import Activation
+from jaxmlp.check.language.expressions import Declaration, Equation, Partial, Ref, Span
+from jaxmlp.check.language.names import LOSS, LOSS_NAMES, RATE_NAMES, TARGET_NAMES, Names
+from jaxmlp.check.language.notation import read_text
+from jaxmlp.check.language.parse import parse
+from jaxmlp.check.limits import Fault, RuleError
+from jaxmlp.check.tensors import Tensor
+from jaxmlp.check.unroll import Loose, Unroller, require_definable
 from jaxmlp.errors import InputError, unknown
 
-WEIGHTS = ("a0", "a1")
-
-HIDDEN_LAYER = (
-    "X1[k] = sum(O0[i] * a0[i,k] for i in inputs)",
-    "O1[k] = sigmoid(X1[k])",
-    "X2[n] = sum(O1[k] * a1[k,n] for k in hidden)",
-)
-OUTPUT_AND_LOSS = {
-    "regression": (
-        "O2[n] = X2[n]",
-        "E = sum((y[n] - O2[n])^2 for n in outputs)",
-    ),
-    "classification": (
-        "O2[n] = exp(X2[n]) / sum(exp(X2[j]) for j in outputs)",
-        "E = -sum(l[n] * log(O2[n]) for n in outputs)",
-    ),
-    "sigmoid-squared": (
-        "O2[n] = sigmoid(X2[n])",
-        "E = 1/2 * sum((l[n] - O2[n])^2 for n in outputs)",
-    ),
+READY = {  # the files in networks/, and the sizes that fill their {0}, {1}, ...
+    "regression": (2, 3, 1),
+    "classification": (2, 3, 3),
+    "sigmoid-squared": (2, 3, 3),
+    "logistic": (3,),
+    "half-squared": (3, 4, 2),
+    "tanh": (3, 4, 2),
+    "relu": (3, 5, 4, 2),
 }
-BIAS_UNITS = (Ref("O0", (0,)), Ref("O1", (0,)))
+ALPHA = Node("variable", label=Ref("alpha"))
 
 
 @dataclass(frozen=True)
+class Use:
+    """The label of one place where the network file reads a name."""
+
+    name: str
+    line: int
+    place: int
+
+
+class Derivative(NamedTuple):
+    """The label of a true derivative."""
+
+    of: Node
+    by: Node
+
+
+class _Forward(Unroller):
+    """Marks each use of a name, so that a slip can drop the path through it."""
+
+    def read(self, ref: Ref, indices: tuple[int | Span, ...]) -> Tensor:
+        value, use = super().read(ref, indices), Use(ref.name, self._path[-1][1], id(ref))
+        return Tensor.of(value.axes, (mark(node, use) for node in value.nodes))
+
+
 class Network:
-    kind: str
-    sizes: tuple[int, ...]  # inputs, hidden units and outputs, bias units apart
+    """The one statement of a network. Its derivatives, template and slips all come from here."""
+
+    def __init__(self, text: str, name: str = "network", sizes: tuple[int, ...] = ()) -> None:
+        self.text, self.name, self.sizes = text, name, sizes
+        declarations, self.equations = parse(text, Names(), declares=True)
+        self.ranges: dict[str, range] = {}
+        self.values: dict[str, Tensor] = {}  # every name that a rule may read
+        self.roles: dict[str, list[str]] = {"input": [], "target": [], "weight": []}
+        self.labels: list[list[Node]] = []  # targets that sum to 1
+        self.one_hot = False
+        for declaration in declarations:
+            self._declare(declaration)
+        if not self.roles["weight"]:
+            raise InputError("declares no weights. Add a line such as `weights W[4,3], b[4]`.")
+        self.batched = any(len(self.values[name].axes) > 1 for name in self.roles["input"])
+        self.loss_line = self._run_forward()
+        self.values["alpha"] = Tensor.scalar(ALPHA)
+        self.nodes = ordered([self.loss])
+        self._gradients = functools.cache(gradient)
+        self._require_usable(declarations)
 
     @classmethod
-    def named(cls, kind: str, sizes: tuple[int, ...] | None = None) -> "Network":
-        """The network of this kind, by default at the assignment's sizes."""
-        if kind not in OUTPUT_AND_LOSS:
-            raise unknown("network", kind, OUTPUT_AND_LOSS)
-        if sizes is None:
-            sizes = (2, 3, 1 if kind == "regression" else 3)
-        if len(sizes) != 3 or not all(1 <= size <= limits.LAYER_SIZE for size in sizes):
+    @functools.lru_cache(maxsize=32)
+    def named(cls, name: str, sizes: tuple[int, ...] | None = None) -> "Network":
+        """A ready network, by default at its usual sizes."""
+        usual = READY[name]
+        sizes = usual if sizes is None else sizes
+        if len(sizes) != len(usual) or not all(1 <= size <= limits.LAYER_SIZE for size in sizes):
             raise InputError(
-                "The sizes must be three numbers (inputs, hidden units, outputs), each from 1 to "
-                f"{limits.LAYER_SIZE}; got {','.join(map(str, sizes))}."
+                f"The sizes of {name} must be like {_listed(usual)}, one for each layer, and each "
+                f"from 1 to {limits.LAYER_SIZE}; got {_listed(sizes)}."
             )
-        if kind == "classification" and sizes[2] < 2:
+        text = (Path(__file__).parent / "networks" / f"{name}.txt").read_text(encoding="utf-8")
+        if "softmax" in text and sizes[-1] < 2:
             raise InputError("A softmax needs at least 2 outputs; got 1.")
-        return cls(kind, tuple(sizes))
+        return cls(text.format(*sizes), name, sizes)
+
+    @classmethod
+    def find(cls, source: str | Path, sizes: tuple[int, ...] | None = None) -> "Network":
+        """The ready network of this name, or else the one in this file."""
+        if isinstance(source, str) and source in READY:
+            return cls.named(source, sizes)
+        try:
+            text = read_text(Path(source))
+            if sizes is not None:
+                raise InputError("states its own sizes, so leave out --sizes.")
+            return cls(text, str(source))
+        except InputError as error:
+            if isinstance(error.__cause__, FileNotFoundError):
+                raise InputError(
+                    f"{unknown('network', str(source), READY)} Nor is it a file."
+                ) from error
+            raise InputError(f"{source}: {error}") from error
 
     def __str__(self) -> str:
-        return f"{self.kind} {'-'.join(map(str, self.sizes))}"
+        return f"{self.name} {'-'.join(map(str, self.sizes))}".strip()
 
-    @property
-    def softmax(self) -> bool:
-        return self.kind == "classification"
+    def names(self) -> Names:
+        """What a rule file may call things."""
+        aliases = dict.fromkeys(RATE_NAMES, "alpha")
+        if len(targets := self.roles["target"]) == 1:
+            aliases |= dict.fromkeys(TARGET_NAMES, targets[0])
+        return Names(self.values, aliases | dict.fromkeys(LOSS_NAMES[:3], _LOSS_VALUE))
 
-    @property
-    def target(self) -> str:
-        return "y" if self.kind == "regression" else "l"
+    def unroller(
+        self, definitions: Iterable[Equation], budget: limits.Budget | None = None
+    ) -> Unroller:
+        given = self.values | {_LOSS_VALUE: Tensor.scalar(self.loss)}
+        return Unroller(given, self.ranges, definitions, self.batched, budget)
 
-    @property
-    def equations(self) -> tuple[str, ...]:
-        """The forward pass and the loss, in the rule format."""
-        return HIDDEN_LAYER + OUTPUT_AND_LOSS[self.kind]
+    def variables(self, *roles: str) -> dict[Ref, Node]:
+        names = [name for role in roles for name in self.roles[role]]
+        nodes = (node for name in names for node in self.values[name].nodes)
+        return {node.label: node for node in nodes if not node.constant}
 
-    @cached_property
-    def ranges(self) -> dict[str, range]:
-        inputs, hidden, outputs = self.sizes
-        return {"inputs": range(inputs + 1), "hidden": range(hidden + 1), "outputs": range(outputs)}
+    @functools.cached_property
+    def weights(self) -> dict[Ref, Node]:
+        return self.variables("weight")
 
-    @cached_property
-    def axes(self) -> dict[str, tuple[range, ...]]:
-        """Every name that a rule may read, and the values that each of its indices takes."""
-        inputs, hidden, outputs = self.ranges.values()
-        return {
-            "alpha": (),
-            "O0": (inputs,),
-            "a0": (inputs, hidden[1:]),
-            "X1": (hidden[1:],),
-            "O1": (hidden,),
-            "a1": (hidden, outputs),
-            "X2": (outputs,),
-            "O2": (outputs,),
-            self.target: (outputs,),
-        }
+    @functools.cached_property
+    def updated(self) -> dict[Ref, Node]:
+        """Each weight after one step of gradient descent."""
+        return {ref: w - ALPHA * self.slope(self.loss, w) for ref, w in self.weights.items()}
 
-    def entries(self, *names: str) -> list[Ref]:
-        return [Ref(name, at) for name in names for at in itertools.product(*self.axes[name])]
+    @functools.cached_property
+    def layers(self) -> list[list[Node]]:
+        """The units of each activation."""
+        found: dict[Activation, list[Node]] = {}
+        for node in ordered([*(n for v in self.values.values() for n in v.nodes), self.loss]):
+            if isinstance(node.label, Activation):
+                found.setdefault(node.label, []).append(node)
+        return list(found.values())
+
+    def slope(self, of: Node, by: Node) -> Node:
+        return self._gradients(of).get(by, ZERO)
+
+    def derivative(self, of: Ref, by: Ref) -> Tensor:
+        """The true ∂of/∂by, in which each entry is marked with the two nodes that it is of."""
+        values = self.values | {LOSS: Tensor.scalar(self.loss)}
+        for ref in (of, by):
+            if ref.name not in values:
+                raise Fault(
+                    f"the network has no {ref.name}, so {Partial(of, by).ref} is not known."
+                )
+        top, bottom = (values[ref.name].pick(ref.indices, ref.name) for ref in (of, by))  # type: ignore[arg-type]
+        if len(top.entries) * len(bottom.entries) > limits.OPERATIONS:
+            raise Fault(f"{Partial(of, by).ref} has too many entries.")
+        slopes = (  # a bias unit is a constant, so it has no derivative of its own to state
+            ZERO if y.constant else Node("mark", self.slope(x, y), label=Derivative(x, y))
+            for x, y in itertools.product(top.nodes, bottom.nodes)
+        )
+        return Tensor.of(top.axes + bottom.axes, slopes)
 
     def list_weights(self, weights: Iterable[object]) -> str:
-        """The weights by name, with a whole matrix or row as `a1[:,:]` or `a1[0,:]`."""
-        names = dict.fromkeys(map(str, weights))
-        parts = []
-        for matrix in WEIGHTS:
-            rows, columns = self.axes[matrix]
-            found = {r: [c for c in columns if f"{matrix}[{r},{c}]" in names] for r in rows}
-            whole = [row for row in rows if len(found[row]) == len(columns) > 1]
-            if all(len(row) == len(columns) for row in found.values()):
-                parts.append(f"{matrix}[:,:]")
-                continue
-            for row in rows:
-                parts += [f"{matrix}[{row},{c}]" for c in (":" if row in whole else found[row])]
+        """The weights by name, with a whole array or row as `a1[:,:]` or `a1[0,:]`."""
+        listed = set(map(str, weights))
+
+        def blocks(name: str, start: tuple[int, ...]) -> list[str]:
+            axes = self.values[name].axes[len(start) :]
+            entries = [str(Ref(name, start + at)) in listed for at in itertools.product(*axes)]
+            if all(entries) and (len(entries) > 1 or not axes):
+                return [str(Ref(name, start + (Span(),) * len(axes)))]
+            return [b for at in axes[0] for b in blocks(name, (*start, at))] if any(entries) else []
+
+        parts = [block for name in self.roles["weight"] for block in blocks(name, ())]
         return ", ".join(parts[:12] + ["..."] * (len(parts) > 12))
 
-    def range_fault(self, ref: Ref) -> str | None:
-        """Why the numbers among the indices of `ref` name nothing, if they do not."""
-        for position, (index, axis) in enumerate(
-            zip(ref.indices, self.axes[ref.name], strict=True)
+    def _declare(self, declared: Declaration) -> None:
+        line, role, name = declared.line, declared.role, declared.name
+        for axis in declared.axes:
+            if isinstance(axis, str) and axis not in self.ranges:
+                raise RuleError(line, f"{axis} is not a size, nor a range declared above.")
+        axes = [self.ranges[axis] if isinstance(axis, str) else axis for axis in declared.axes]
+        if len(axes) > limits.INDICES or not all(
+            0 <= a.start < a.stop <= limits.AXIS for a in axes
         ):
-            if isinstance(index, int) and index not in axis:
-                which = ("first ", "second ")[position] if len(ref.indices) > 1 else ""
-                bias = " (hidden unit 0 is the bias unit, which has no input)" * (index == 0)
-                return (
-                    f"{ref} is out of range: in the {self} network the {which}index of {ref.name} "
-                    f"runs from {axis[0]} to {axis[-1]}{bias}."
+            raise RuleError(
+                line,
+                f"{name} may have at most {limits.INDICES} sizes, each from 1 to {limits.AXIS}. "
+                "Small layers test a derivation as well as large ones.",
+            )
+        if role == "range":
+            if len(axes) != 1:
+                raise RuleError(line, "a range is written as `range hidden = 0..3`.")
+            self.ranges[name] = axes[0]
+            return
+        if name in self.values or name in ("alpha", "loss"):
+            raise RuleError(line, f"the name {name} is taken.")
+        count = sum(len(value.entries) for value in self.values.values())
+        if count + math.prod(map(len, axes)) > limits.DECLARED:
+            raise RuleError(line, f"a network may declare at most {limits.DECLARED:,} numbers.")
+        nodes = [Node("variable", label=Ref(name, at)) for at in itertools.product(*axes)]
+        if declared.kind == "bias-first" and role == "input" and len(axes) == 1:
+            nodes[0] = ONE
+        elif declared.kind:
+            if declared.kind == "bias-first" or role != "target" or not axes or len(axes[-1]) < 2:
+                raise RuleError(
+                    line,
+                    f"{declared.kind} does not suit {name}. It is for {_SUITS[declared.kind]}.",
                 )
-        return None
+            if self.labels and self.one_hot != (declared.kind == "one-hot"):
+                raise RuleError(line, "targets cannot mix one-hot and sums-to-one.")
+            self.labels += Tensor.of(axes, nodes).rows
+            self.one_hot = declared.kind == "one-hot"
+        self.values[name] = Tensor.of(axes, nodes)
+        self.roles[role].append(name)
+
+    def _run_forward(self) -> int:
+        """Work out each value and the loss, and return the loss's line."""
+        require_definable(self.equations, [*self.values, "alpha"])
+        defined = {equation.target.name: equation for equation in self.equations}
+        loss = next((defined[name] for name in LOSS_NAMES if name in defined), None)
+        if loss is None:
+            raise InputError("has no loss. End it with a line such as `loss = sum((out - t)^2)`.")
+        forward = _Forward(dict(self.values), self.ranges, self.equations, self.batched)
+        for name, equation in defined.items():
+            with forward.within(equation):
+                self.values[name] = forward.whole(name)
+            for node in self.values[name].nodes:
+                if node.operands and isinstance(loose := node.operands[0].label, Loose):
+                    raise RuleError(loose.line, f"{loose}.")
+        for equation in self.equations:
+            if equation.steps or equation not in forward.used:
+                cause = (
+                    "has more than one ="
+                    if equation.steps
+                    else "states nothing that other lines do not"
+                )
+                raise RuleError(equation.line, f"it {cause}.")
+        value = self.values.pop(loss.target.name)
+        if len(value.entries) != 1:
+            raise RuleError(
+                loss.line, f"the loss must be one number, but its shape is {value}. Use sum."
+            )
+        self.loss = value.nodes[0]
+        self._name_ranges()
+        return loss.line
+
+    def _name_ranges(self) -> None:
+        """Offer `inputs`, `hidden` and `outputs`, each where it can mean only one range."""
+        axes = {name: value.axes[-1] for name, value in self.values.items() if value.axes}
+        inputs, outputs = (
+            {axes[n] for n in self.roles[r] if n in axes} for r in ("input", "target")
+        )
+        declared = {name for names in self.roles.values() for name in names}
+        hidden = {axis for name, axis in axes.items() if name not in declared}
+        for name, found in (
+            ("inputs", inputs),
+            ("hidden", hidden - outputs or hidden),
+            ("outputs", outputs),
+        ):
+            if len(found) == 1:
+                self.ranges.setdefault(name, found.pop())
+
+    def _require_usable(self, declarations: Sequence[Declaration]) -> None:
+        nodes = ordered([self.loss, *(n for value in self.values.values() for n in value.nodes)])
+        require_small(nodes, limits.NETWORK_OPERATIONS, self.loss_line)
+        try:
+            idle = [ref for ref, w in self.weights.items() if w not in self._gradients(self.loss)]
+        except Fault as error:
+            raise RuleError(self.loss_line, str(error)) from error
+        if idle:
+            line = next(d.line for d in declarations if d.name == idle[0].name)
+            raise RuleError(line, f"the loss does not depend on {self.list_weights(idle)}.")
+
+
+_LOSS_VALUE = "the loss"  # no file can spell this, so a rule file is free to define its own E
+_SUITS = dict.fromkeys(("one-hot", "sums-to-one"), "a target with at least 2 entries")
+_SUITS["bias-first"] = "an input vector"
+
+
+def require_small(nodes: Sequence[Node], limit: int, line: int) -> None:
+    operations = [node for node in nodes if node.operands and node.operation != "mark"]
+    costly = [
+        node
+        for node in operations
+        if node.operation in ("exp", "log")
+        or (node.operation == "pow" and getattr(node.operands[1].label, "denominator", 0) != 1)
+    ]
+    if len(operations) > limit or len(costly) > limits.FUNCTIONS:
+        raise RuleError(
+            line,
+            f"written out, the file passes the limit of {limit:,} distinct operations, or of "
+            f"{limits.FUNCTIONS:,} exponentials, logarithms and roots. Use smaller sizes.",
+        )
+
+
+def _listed(sizes: Sequence[int]) -> str:
+    return ",".join(map(str, sizes))

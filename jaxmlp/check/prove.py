@@ -1,218 +1,257 @@
-"""Deciding by exact algebra whether a formula equals a derivative.
+"""Deciding by exact algebra whether two nodes are equal.
 
-SymPy differentiates the network's equations. The exponential of each pre-activation is then
-replaced by a new variable, which makes the derivatives, and almost any rule, rational functions.
-Two of those are equal only if their difference expands to zero, so this proves and refutes.
+Every node becomes a single term. A sum gets a new variable, which stands for its polynomial, so
+nothing is multiplied out until it must be; so does each exponential, logarithm, root and step.
+To show that a difference is zero, the deepest sums are written out one by one. Between layers the
+problem falls apart, as the coefficient of each weight must vanish by itself, and each part is
+solved once. The work then grows with the weights, and not with the paths through them.
 """
 
+import copy
 import functools
-from collections.abc import Callable
+import itertools
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
-
-import numpy as np
-import sympy
-from sympy.polys.rings import PolyElement, PolyRing
 
 from jaxmlp.check import limits
-from jaxmlp.check.algebra import MINUS_ONE, ONE, ZERO, Algebra, Ratio, Undecided
-from jaxmlp.check.expressions import Partial, Ref
+from jaxmlp.check import polynomials as poly
+from jaxmlp.check.circuit import Node, ordered
 from jaxmlp.check.limits import Budget, Exhausted
-from jaxmlp.check.network import BIAS_UNITS, Network
-from jaxmlp.check.parse import parse_network
-from jaxmlp.check.unroll import Circuit, Leaf
+from jaxmlp.check.network import Network
+from jaxmlp.check.polynomials import Polynomial, Term
 
-LOSS = Ref("E")
-NORMALISER = Ref("Z")  # the softmax's denominator
+Labels = tuple[int, ...] | bool  # the hot label of each row; or whether labels sum to 1
+ONE = Term(Fraction(1))
+UNDECIDED = (Exhausted, ZeroDivisionError, RecursionError)
 
 
-class Calculus:
-    """The network's values and their derivatives, as exact rational functions."""
-
-    def __init__(self, network: Network, labels_sum_to_one: bool) -> None:
-        self.network = network
-        self.definitions = _definitions(network)
-        self.variables = [*network.entries("alpha", "O0", "a0", "a1", "O1", "O2", network.target)]
-        self.variables.append(NORMALISER)
-        ring = PolyRing([str(variable) for variable in self.variables], sympy.ZZ)
-        self.algebra = Algebra(ring, Budget(10**12))
-        self._named = {str(ref): ref for ref in [*self.variables, *self.definitions]}
-        self._free = {
-            ref: Ratio(Fraction(1), {x: 1})
-            for ref, x in zip(self.variables, ring.gens, strict=True)
-        }
-        self._values: dict[Leaf, Ratio] = {}
-        self._convert = functools.cache(self._from_sympy)  # the softmax repeats its denominator
-        if labels_sum_to_one:
-            *others, last = network.entries("l")
-            self._values[last] = self._rest_of_one(others)
-        self.exponentials = self._name_exponentials()
-
-    def value(self, leaf: Leaf) -> Ratio:
-        if isinstance(leaf, Fraction):
-            return Ratio(leaf)
-        if leaf not in self._values:
-            if isinstance(leaf, Partial):
-                self._values[leaf] = self._derivative(leaf.of, leaf.by)
-            elif leaf in self.definitions:
-                self._values[leaf] = self._convert(self.definitions[leaf])
-            else:
-                self._values[leaf] = self._free[leaf]
-        return self._values[leaf]
-
-    def updated(self, weight: Ref) -> Ratio:
-        """The weight after one step of gradient descent."""
-        step = self.algebra.mul(self.value(Ref("alpha")), self.value(Partial(LOSS, weight)))
-        return self.algebra.subtract(self.value(weight), step)
-
-    def exp(self, x: Ratio, algebra: Algebra) -> Ratio:
-        """The exponential of `x`, which must be a whole-number combination of pre-activations."""
-        rest, result = algebra.expand(x), ONE
-        for entry, exponential in self.exponentials.items():
-            # A bias occurs alone in its own unit's pre-activation, and so tells the multiple.
-            (bias,) = self._free[
-                Ref({"X1": "a0", "X2": "a1"}[entry.name], (0, *entry.indices))
-            ].powers
-            if multiple := int(rest.get(bias.LM, 0)):
-                rest = rest - algebra.expand(self.value(entry)) * multiple
-                result = algebra.mul(result, algebra.pow(exponential, Ratio(Fraction(multiple))))
-            if not rest:
-                return result
-        raise Undecided
-
-    def _name_exponentials(self) -> dict[Ref, Ratio]:
-        """Write each exponential in variables that turn out to be the layers' outputs.
-
-        That assumes nothing, as it only renames; it keeps the usual rules short polynomials.
-        """
-        algebra, exponentials = self.algebra, {}
-        sigmoids = ("X1", "X2") if self.network.kind == "sigmoid-squared" else ("X1",)
-        for entry in self.network.entries(*sigmoids):
-            output = Ref(entry.name.replace("X", "O"), entry.indices)
-            complement = algebra.pow(self._rest_of_one([output]), MINUS_ONE)
-            exponentials[entry] = algebra.mul(self._free[output], complement)
-        if self.network.softmax:
-            others = self.network.entries("O2")[:-1]
-            shares = [*(self._free[output] for output in others), self._rest_of_one(others)]
-            for entry, share in zip(self.network.entries("X2"), shares, strict=True):
-                exponentials[entry] = algebra.mul(share, self._free[NORMALISER])
-        return exponentials
-
-    def _rest_of_one(self, parts: list[Ref]) -> Ratio:
-        return functools.reduce(self.algebra.subtract, (self._free[part] for part in parts), ONE)
-
-    def _derivative(self, of: Ref, by: Ref) -> Ratio:
-        """Add up the paths from `by` to `of`; SymPy differentiates each equation on the way."""
-        if of == by:
-            return ONE
-        total, symbol = ZERO, sympy.Symbol(str(by))
-        for entry in _readers(self.network).get(symbol, []):
-            if (onward := self.value(Partial(of, entry))).scale:
-                local = self._convert(_differentiate(self.definitions[entry], symbol))
-                total = self.algebra.add(total, self.algebra.mul(onward, local))
-        return total
-
-    def _from_sympy(self, expression: sympy.Expr) -> Ratio:
-        if expression.is_Rational:
-            return Ratio(Fraction(expression.p, expression.q))
-        if expression.is_Symbol:
-            return self.value(self._named[expression.name])
-        parts = [self._convert(part) for part in expression.args]
-        if isinstance(expression, sympy.exp):
-            return self.exp(parts[0], self.algebra)
-        algebra = self.algebra
-        combine = {sympy.Add: algebra.add, sympy.Mul: algebra.mul, sympy.Pow: algebra.pow}
-        return functools.reduce(combine[expression.func], parts)
+@dataclass(frozen=True)
+class Variable:
+    support: int  # a bit mask of itself and of every variable in its definition, at any depth
+    definition: Polynomial | None = None  # of its `degree`-th power; a free variable has none
+    degree: int = 1
+    depth: int = 0
 
 
 class Proof:
-    """The exact value of each node of a circuit, or None where algebra cannot give one."""
+    """Exact algebra on the nodes of one network, and of one file's rules."""
 
-    def __init__(self, circuit: Circuit, labels_sum_to_one: bool) -> None:
-        self.calculus = calculus = _calculus(circuit.network, labels_sum_to_one)
-        ring = calculus.algebra.ring  # a term costs more the more variables it could hold
-        work = limits.PROOF_WORK // (60 + ring.ngens)
-        algebra = Algebra(ring, Budget(work))
-        # A budget of their own keeps the lines before a huge one provable.
-        self._subtract = _or_none(Algebra(ring, Budget(work)).subtract)
-        operations = {
-            "add": _or_none(algebra.add),
-            "mul": _or_none(algebra.mul),
-            "pow": _or_none(algebra.pow),
-            "exp": _or_none(lambda x: calculus.exp(x, algebra)),
-            "log": lambda x: None,
-        }
-        self.values: list[Ratio | None] = circuit.run(calculus.value, operations)
-
-    def equal(self, first: int, second: int) -> bool:
-        """Whether two nodes are proved equal."""
-        return self.vanishes(self._subtract(self.values[first], self.values[second]))
-
-    def excess(self, node: int, weight: Ref) -> Ratio | None:
-        """How far the node's value is above the weight's true new value."""
-        return self._subtract(self.values[node], self.calculus.updated(weight))
-
-    def vanishes(self, x: Ratio | None, one_hot: bool = False) -> bool:
-        """Whether `x` is proved zero everywhere, or for every one-hot label."""
-        if x is None:
-            return False
-        if not one_hot or not x.scale:
-            return not x.scale
-        labels = [self.calculus.variables.index(ref) for ref in self.calculus.network.entries("l")]
-        for hot in labels:
-            powers = [p for f, p in x.powers.items() if _zero_at_label(f, labels, hot)]
-            if not powers or min(powers) < 0:
-                return False
-        return True
-
-    def evaluate(self, x: Ratio, value_of: Callable[[Ref], np.ndarray]) -> np.ndarray:
-        return x.at(lambda position: value_of(self.calculus.variables[position]))
-
-
-def _zero_at_label(polynomial: PolyElement, labels: list[int], hot: int) -> bool:
-    terms: dict[tuple[int, ...], int] = {}
-    for monomial, coefficient in polynomial.items():
-        if not any(monomial[label] for label in labels if label != hot):
-            rest = (*monomial[:hot], *monomial[hot + 1 :])
-            terms[rest] = terms.get(rest, 0) + coefficient
-    return not any(terms.values())
-
-
-def _or_none(operation: Callable[..., Ratio]) -> Callable[..., Ratio | None]:
-    def attempt(*operands: Ratio | None) -> Ratio | None:
+    def __init__(self, network: Network, labels: Labels) -> None:
+        self.budget = Budget(limits.PROOF_WORK)
+        self._variables: list[Variable] = []
+        self._numbers: dict[Hashable, int] = {}
+        self._terms: dict[Node, Term] = {}
+        self._vanishing: dict[frozenset, bool] = {}
+        self._data = self._exponentials = self._steps = self._opaque = 0  # bit masks
+        for row, (*others, last) in enumerate(network.labels if labels else []):
+            if isinstance(labels, tuple):
+                for place, label in enumerate([*others, last]):
+                    self._terms[label] = Term(Fraction(place == labels[row]))
+            else:
+                parts = [self.term(label).times(Term(Fraction(-1))) for label in others]
+                self._terms[last] = self._sum([ONE, *parts])
+        for node in network.variables("input", "weight").values():
+            self._data |= self._support(self.term(node).monomial)
         try:
-            return None if any(x is None for x in operands) else operation(*operands)
-        except (Undecided, Exhausted):
+            for node in [network.loss, *network.updated.values()]:
+                self.term(node)
+        except UNDECIDED:
+            pass
+        self._own = (1 << len(self._variables)) - 1  # the variables of the network itself
+
+    @classmethod
+    def start(cls, network: Network, labels: Labels) -> "Proof":
+        """A proof with a whole budget, which no other file's work can affect."""
+        proof = copy.copy(_prepared(network, labels))
+        for name in ("_variables", "_numbers", "_terms", "_vanishing"):
+            setattr(proof, name, copy.copy(getattr(proof, name)))
+        proof.budget = Budget(limits.PROOF_WORK)
+        return proof
+
+    def equal(self, first: Node, second: Node) -> bool | None:
+        """Whether two nodes are equal, or None if algebra cannot say."""
+        try:
+            difference = poly.collect([self.term(first), self.term(-second)])
+            if self._vanishes(difference):
+                return True
+        except UNDECIDED:
             return None
+        # Logarithms, roots and steps obey laws that the algebra does not know.
+        doubtful = self._opaque | self._steps | (self._exponentials & ~self._own)
+        return None if any(self._support(monomial) & doubtful for monomial in difference) else False
 
-    return attempt
+    def knows_every_step(self, node: Node) -> bool:
+        """Whether each comparison in `node` is one that the network itself makes."""
+        try:
+            steps = [self.term(step) for step in ordered([node]) if step.operation == "step"]
+        except UNDECIDED:
+            return False
+        return not any(self._support(step.monomial) & self._steps & ~self._own for step in steps)
+
+    def term(self, root: Node) -> Term:
+        for node in ordered([root], self._terms):
+            self._terms[node] = self._convert(node, *(self._terms[x] for x in node.operands))
+        return self._terms[root]
+
+    def _convert(self, node: Node, *operands: Term) -> Term:
+        match node.operation:
+            case "number":
+                return Term(node.label)
+            case "variable":
+                return self._free(node.label)
+            case "mark":
+                return operands[0]
+            case "add":
+                return self._sum(operands)
+            case "mul":
+                return operands[0].times(operands[1])
+            case "pow" if not operands[1].monomial:
+                power, degree = operands[1].coefficient.as_integer_ratio()
+                base = operands[0] if degree == 1 else self._root(operands[0], degree)
+                return base.raised(power)
+            case "exp":
+                return self._exp(operands[0])
+            case "step":
+                return self._step(operands[0])
+        unknown = self._free((node.operation, *operands))
+        self._opaque |= self._support(unknown.monomial)
+        return unknown
+
+    def _sum(self, parts: Iterable[Term]) -> Term:
+        if len(polynomial := poly.collect(parts)) < 2:
+            return next(iter(poly.terms(polynomial)), Term(Fraction(0)))
+        shared, rest = poly.factor(polynomial, self._exponentials)
+        key = frozenset(rest.items())
+        if key not in self._numbers and (short := self._as_one_term(rest)):
+            return shared.times(short)
+        return shared.times(self._define(key, rest))
+
+    def _as_one_term(self, polynomial: Polynomial) -> Term | None:
+        """1 − σ and 1 − tanh² are single terms once written out, and so match in any form."""
+        if any(self._support(monomial) & self._data for monomial in polynomial):
+            return None
+        outside, budget = ONE, Budget(60)
+        try:
+            while len(polynomial) > 1:
+                number = self._deepest(polynomial)
+                if number is None or (found := self._variables[number]).degree > 1:
+                    return None
+                powers = poly.by_power(polynomial, number)
+                outside = outside.times(poly.variable(number, min(powers)))
+                polynomial = poly.horner(powers, found.definition or {}, budget)
+        except Exhausted:
+            return None
+        return outside.times(self._sum(poly.terms(polynomial)))
+
+    def _exp(self, x: Term) -> Term:
+        """exp(2a − b) is A² / B, with one variable for the exponential of each monomial."""
+        result = ONE
+        for monomial, power in self._flat(x).items():
+            number = self._number(("exp", monomial))
+            self._exponentials |= 1 << number
+            result = result.times(
+                poly.variable(number, int(power) if power.denominator == 1 else power)
+            )
+        return result
+
+    def _step(self, x: Term) -> Term:
+        """The step of −u is 1 less that of u, except at the kink, where either value is right."""
+        if not x.monomial:
+            return Term(Fraction(x.coefficient > 0))
+        shared, rest = poly.factor(self._flat(x) or {x.monomial: x.coefficient})
+        step = self._free(("step", shared.monomial, frozenset(rest.items())))
+        self._steps |= self._support(step.monomial)
+        return step if shared.coefficient > 0 else self._sum([ONE, step.times(Term(Fraction(-1)))])
+
+    def _root(self, x: Term, degree: int) -> Term:
+        root = self._define((x, degree), poly.collect([x]), degree)
+        self._opaque |= 1 << self._numbers[x, degree]
+        return root
+
+    def _flat(self, x: Term) -> Polynomial:
+        """`x` with sums of sums written out, so that their grouping does not matter."""
+        self.budget.spend()
+        if len(x.monomial) == 1:
+            ((number, power),) = x.monomial
+            found = self._variables[number]
+            if power == found.degree == 1 and found.definition:
+                scaled = (part.times(Term(x.coefficient)) for part in poly.terms(found.definition))
+                return poly.collect(t for part in scaled for t in poly.terms(self._flat(part)))
+        return poly.collect([x])
+
+    def _vanishes(self, polynomial: Polynomial) -> bool:
+        if not polynomial:
+            return True
+        self.budget.spend(len(polynomial))
+        shared, rest = poly.factor(polynomial)
+        key = frozenset(rest.items())
+        if key not in self._vanishing:
+            self._vanishing[key] = len(rest) > 1 and self._cancels(rest)
+        factors = (self._variables[number] for number, power in shared.monomial if power > 0)
+        return self._vanishing[key] or any(
+            self._vanishes(found.definition) for found in factors if found.definition
+        )
+
+    def _cancels(self, polynomial: Polynomial) -> bool:
+        if (deepest := self._deepest(polynomial)) is None:
+            return False
+        if len(parts := self._independent_parts(polynomial)) > 1:
+            return all(map(self._vanishes, parts))
+        found = self._variables[deepest]
+        remainders: dict[int, dict[int, Polynomial]] = {}
+        for power, coefficient in poly.by_power(polynomial, deepest).items():
+            remainders.setdefault(power % found.degree, {})[power // found.degree] = coefficient
+        value = found.definition or {}
+        return all(self._vanishes(poly.horner(p, value, self.budget)) for p in remainders.values())
+
+    def _independent_parts(self, polynomial: Polynomial) -> list[Polynomial]:
+        """The coefficients of the free variables that no sum in `polynomial` holds."""
+        held = 0
+        for number in _numbers_in(polynomial):
+            held |= self._variables[number].support * bool(self._variables[number].depth)
+        parts: dict[poly.Monomial, Polynomial] = {}
+        for monomial, coefficient in polynomial.items():
+            free = frozenset(entry for entry in monomial if not held >> entry[0] & 1)
+            parts.setdefault(free, {})[monomial - free] = coefficient
+        return list(parts.values())
+
+    def _deepest(self, polynomial: Polynomial) -> int | None:
+        depths = [(self._variables[number].depth, number) for number in _numbers_in(polynomial)]
+        depth, number = max(depths, default=(0, 0))
+        return number if depth else None
+
+    def _support(self, monomial: poly.Monomial) -> int:
+        support = 0
+        for number, _ in monomial:
+            support |= self._variables[number].support
+        return support
+
+    def _number(self, key: Hashable) -> int:
+        if key not in self._numbers:
+            self._numbers[key] = len(self._variables)
+            self._variables.append(Variable(1 << len(self._variables)))
+        return self._numbers[key]
+
+    def _free(self, key: Hashable) -> Term:
+        return poly.variable(self._number(key))
+
+    def _define(self, key: Hashable, definition: Polynomial, degree: int = 1) -> Term:
+        if key not in self._numbers:
+            number, support = self._number(key), 0
+            for monomial in definition:
+                support |= self._support(monomial)
+            depth = max((self._variables[n].depth for n in _numbers_in(definition)), default=0)
+            self._variables[number] = Variable(support | 1 << number, definition, degree, depth + 1)
+        return self._free(key)
 
 
-@functools.lru_cache(maxsize=32)
-def _definitions(network: Network) -> dict[Ref, sympy.Expr]:
-    """Each computed value of the network in SymPy, in terms of the values just before it."""
-    circuit, nodes = Circuit(network), {}
-    for equation in parse_network(network):
-        for entry in network.entries(equation.target.name) if equation.target.indices else [LOSS]:
-            if entry not in BIAS_UNITS:
-                nodes[entry] = circuit.add_equation(equation, entry)
-
-    def leaf(x: Any) -> sympy.Expr:
-        return sympy.Rational(x) if isinstance(x, Fraction) else sympy.Symbol(str(x))
-
-    operations = {"add": sympy.Add, "mul": sympy.Mul, "pow": sympy.Pow}
-    values = circuit.run(leaf, operations | {"exp": sympy.exp, "log": sympy.log})
-    return {entry: values[node] for entry, node in nodes.items()}
+def one_hot_labels(network: Network) -> Iterable[tuple[int, ...]]:
+    return itertools.product(*(range(len(row)) for row in network.labels))
 
 
-@functools.lru_cache(maxsize=32)
-def _readers(network: Network) -> dict[sympy.Symbol, list[Ref]]:
-    readers: dict[sympy.Symbol, list[Ref]] = {}
-    for entry, definition in _definitions(network).items():
-        for symbol in definition.free_symbols:
-            readers.setdefault(symbol, []).append(entry)
-    return readers
+def _numbers_in(polynomial: Polynomial) -> set[int]:
+    return {number for monomial in polynomial for number, _ in monomial}
 
 
-_calculus = functools.lru_cache(maxsize=32)(Calculus)
-_differentiate = functools.lru_cache(maxsize=4096)(sympy.diff)
+_prepared = functools.lru_cache(maxsize=64)(Proof)

@@ -1,7 +1,10 @@
 """What a check of rules finds. `dataclasses.asdict` of these is the command's JSON."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
+
+Verdict = Literal["right", "incomplete", "wrong", "unusable"]  # from best to worst
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 
 @dataclass(frozen=True)
@@ -14,7 +17,7 @@ class Slip:
 class Counterexample:
     """A network on which a rule gives one weight the wrong new value."""
 
-    given: dict[str, Any]  # alpha, O0, the target, a0 from column 1, and a1
+    given: dict[str, Any]  # alpha, and each input, target and array of weights
     weight: str
     found: float  # by the rule; not finite where the rule has no value
     expected: float  # by gradient descent
@@ -32,11 +35,32 @@ class RuleVerdict:
     slips: list[Slip] = field(default_factory=list)
     counterexample: Counterexample | None = None
     note: str | None = None
+    follows_from: list[int] = field(default_factory=list)  # it is right, given these lines
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A wrong intermediate, given which some wrong rules are right."""
+
+    line: int
+    name: str
+
+
+@dataclass(frozen=True)
+class Remark:
+    """What else there is to say of a line. Only a note leaves a file right."""
+
+    line: int
+    kind: Literal["note", "unused", "unfinished", "unequal"]
+    text: str
 
 
 @dataclass(frozen=True)
 class FileVerdict:
     file: str
-    verdict: Literal["right", "wrong", "unusable"]
+    verdict: Verdict
     rules: list[RuleVerdict] = field(default_factory=list)
     error: str | None = None
+    missing: list[str] = field(default_factory=list)  # weights with no rule
+    mistakes: list[Mistake] = field(default_factory=list)  # the first comes first
+    remarks: list[Remark] = field(default_factory=list)

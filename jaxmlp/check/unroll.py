@@ -1,162 +1,343 @@
-"""Writing out indices, sums and definitions as one circuit of scalar operations.
+"""Writing out indices, sums, matrices and definitions as nodes of the circuit."""
 
-The proof and the numeric check run the same circuit. Equal subexpressions share a node, so a
-chain of definitions that doubles at each line stays as short as the file.
-"""
-
+import itertools
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
-from jaxmlp.check import limits
-from jaxmlp.check.expressions import Apply, Choice, Equation, Expression, Partial, Ref, Sum
-from jaxmlp.check.limits import Budget, Exhausted, RuleError
-from jaxmlp.check.network import BIAS_UNITS, Network
-from jaxmlp.check.slices import Binding, at_indices, bind, governing
+from jaxmlp.check import functions, limits
+from jaxmlp.check.circuit import ONE, ZERO, Node, mark, number, total
+from jaxmlp.check.language.expressions import (
+    Apply,
+    Choice,
+    Equation,
+    Expression,
+    Index,
+    Partial,
+    Pick,
+    Ref,
+    Shift,
+    Span,
+    Sum,
+)
+from jaxmlp.check.limits import Budget, Exhausted, Fault, RuleError
+from jaxmlp.check.tensors import RangeFault, Tensor, entrywise
+from jaxmlp.errors import unknown
 
-Leaf = Fraction | Ref | Partial
+Binding = Mapping[str, int]
+Key = TypeVar("Key")
+IDENTITY = Apply("eye", ())  # an I, which takes its size from its neighbour
 
 
 class OutOfRange(RuleError):
-    """An index letter takes a value that the network does not have."""
+    """An index takes a value that its array does not have."""
+
+
+class Unfinished(RuleError):
+    """A formula needs something that is still to be written."""
 
 
 @dataclass(frozen=True)
-class Case:
-    """What one rule says of one weight."""
+class Loose:
+    """The label of a value that depends on which number an unbound letter stands for."""
 
-    weight: Ref
-    node: int  # the weight's new value
-    output: int | None = None  # what a loose letter stood for
+    line: int
+    letter: str
+    read_as: int
+
+    def __str__(self) -> str:
+        return f"the index {self.letter} is neither on the left nor summed over"
 
 
-class Circuit:
-    """Nodes in the order of evaluation: leaves, and add, mul, pow, exp and log of earlier nodes."""
+def bind(pattern: Ref, entry: Sequence[Any]) -> Binding | None:
+    """The values of the letters that make `pattern` cover `entry`, if there are any."""
+    binding: dict[str, int] = {}
+    for wanted, found in zip(pattern.indices, entry, strict=False):
+        if isinstance(wanted, Span):
+            fits = wanted == Span() or (
+                isinstance(found, int) and wanted.within(range(found, found + 1))
+            )
+        else:
+            fits = (
+                binding.setdefault(wanted, found) if isinstance(wanted, str) else wanted
+            ) == found
+        if not fits:
+            return None
+    return binding
+
+
+def overrides(narrow: Equation, wide: Equation) -> bool:
+    """Whether `narrow` is for a slice of what `wide` states, as a1[0,n] is of a1[k,n]."""
+
+    def covers(first: Ref, second: Ref) -> bool:
+        spans = [i for i in second.indices if isinstance(i, Span)]
+        entry = [f"any {n}" if i in spans else i for n, i in enumerate(second.indices)]
+        return bind(first, entry + [f"any {n}" for n in range(len(entry), 4)]) is not None
+
+    return covers(wide.target, narrow.target) and not covers(narrow.target, wide.target)
+
+
+class Unroller:
+    """Evaluates formulas over the `given` values, and the `definitions` as they are needed."""
 
     def __init__(
-        self, network: Network, equations: Sequence[Equation] = (), budget: Budget | None = None
+        self,
+        given: Mapping[str, Tensor],
+        ranges: Mapping[str, range],
+        definitions: Iterable[Equation],
+        batched: bool = False,
+        budget: Budget | None = None,
     ) -> None:
-        self.network = network
-        self.nodes: dict[Leaf | tuple[Any, ...], int] = {}
-        self._budget = budget or Budget(limits.TERMS)
-        self._stated: dict[str, list[Equation]] = {}
-        for equation in equations:
-            self._stated.setdefault(equation.target.name, []).append(equation)
-        self._any_loose = any(equation.loose for equation in equations)
-        self._output = 0
-        self._defined: dict[tuple[Ref, int], int] = {}
+        self.given, self.ranges, self.batched = given, ranges, batched
+        self.budget = budget or Budget(limits.TERMS)
+        self.derivative: Callable[[Ref, Ref], Tensor] | None = None  # for those no line defines
+        self.stated: dict[str, list[Equation]] = {}
+        for equation in definitions:
+            self.stated.setdefault(equation.target.name, []).append(equation)
+        self.defined: dict[Ref, Tensor] = {}
+        self.used: set[Equation] = set()
+        self.overridden: dict[tuple[Equation, Equation], None] = {}  # the wide one, the narrow one
+        self.chains: list[tuple[Equation, Binding, Tensor]] = []  # each a = b = c that was needed
+        self._whole: dict[str, Tensor] = {}
         self._path: list[tuple[Ref, int]] = []  # the values being written out, and their lines
+        self._depth = 0
+        ends = [axis.stop for value in given.values() for axis in value.axes]
+        self._beyond = max(ends, default=0) + 1  # an index that no array has, even less one
 
-    def run(self, leaf: Callable[[Leaf], Any], operations: Mapping[str, Callable]) -> list[Any]:
-        """The value of every node, in whatever arithmetic `leaf` and `operations` define."""
-        values: list[Any] = []
-        for node in self.nodes:
-            if isinstance(node, tuple):
-                values.append(operations[node[0]](*(values[i] for i in node[1:])))
-            else:
-                values.append(leaf(node))
-        return values
+    def equation(self, equation: Equation, binding: Binding) -> Tensor:
+        """The right side of `equation`. A loose letter is read as its first value."""
+        with self.within(equation):
+            if not equation.loose:
+                value = self.value(equation.value, binding)
+                if equation.steps:
+                    self.chains.append((equation, binding, value))
+                return value
+            letter, *others = equation.loose
+            readings = self._in_range(
+                lambda at: self.value(equation.value, {**binding, letter: at}),
+                () if others else range(self._beyond),
+            )
+            if others:
+                raise Fault(f"the index {others[0]} is neither on the left nor summed over.")
+            first, value = next(iter(readings.items()))
+            if len(readings) == 1:
+                return value
+            label = Loose(equation.line, letter, first)
+            return Tensor.of(value.axes, (Node("mark", node, label=label) for node in value.nodes))
 
-    def cases(self, rule: Equation, weights: Sequence[Ref]) -> list[Case]:
-        """Add `rule` for each of `weights`, and for each reading of a loose letter."""
-        cases = []
-        for weight in weights:
-            readings: dict[int, int] = {}
-            for output in self.network.ranges["outputs"] if self._any_loose else [0]:
-                self._output = output
-                readings.setdefault(self.add_equation(rule, weight), output)
-            cases += [
-                Case(weight, n, o if len(readings) > 1 else None) for n, o in readings.items()
-            ]
-        return cases
-
-    def add_equation(self, equation: Equation, entry: Ref, depth: int = 0) -> int:
-        """Add the right side of `equation` for one entry of its target."""
-        binding = dict(bind(equation.target, entry) or {})
-        if equation.loose:
-            binding[equation.loose] = self._output
-        self._path.append((entry, equation.line))
+    @contextmanager
+    def within(self, equation: Equation) -> Iterator[None]:
+        """Blame `equation` for what goes wrong."""
+        line, depth = equation.line, self._depth
+        self._path.append((equation.target, line))
         try:
-            return self.add(equation.value, binding, depth)
+            yield
+        except Fault as error:
+            kind = OutOfRange if isinstance(error, RangeFault) else RuleError
+            raise kind(line, str(error)) from None
+        except RecursionError:
+            raise RuleError(line, f"the nesting is deeper than {limits.NESTING} levels.") from None
         except Exhausted:
-            raise RuleError(
-                equation.line,
-                f"written out, the rules pass the limit of {limits.TERMS:,} terms or "
-                f"{limits.OPERATIONS:,} distinct operations. Use fewer sums or smaller sizes.",
-            ) from None
+            cause = f"written out, the file passes the limit of {limits.TERMS:,} terms."
+            raise RuleError(line, f"{cause} Use fewer sums or smaller sizes.") from None
         finally:
             self._path.pop()
+            self._depth = depth
 
-    def add(self, expression: Expression, binding: Binding, depth: int = 0) -> int:
-        self._budget.spend()
-        if depth > limits.NESTING:
-            raise self._error(
+    def governing(self, equations: Sequence[Equation], entry: Sequence[int]) -> list[Equation]:
+        """The equations that state `entry`. One for a slice overrides one for more than that."""
+        matching = [equation for equation in equations if bind(equation.target, entry) is not None]
+        if len(matching) < 2:
+            return matching
+        self.budget.spend(len(equations) + 4 * len(matching) ** 2)
+        pairs = [
+            (wide, narrow) for wide in matching for narrow in matching if overrides(narrow, wide)
+        ]
+        self.overridden |= dict.fromkeys(pairs)
+        return [equation for equation in matching if all(equation is not wide for wide, _ in pairs)]
+
+    def value(self, expression: Expression, binding: Binding) -> Tensor:
+        if self._depth > limits.NESTING:
+            raise Fault(
                 f"with definitions written out, the nesting is deeper than {limits.NESTING} levels."
             )
+        self._depth += 1
+        try:
+            value = self._value(expression, binding)
+        finally:
+            self._depth -= 1
+        self.budget.spend(len(value.entries))
+        return value
+
+    def whole(self, name: str) -> Tensor:
+        """A defined name, for every value of its indices at which its formula has a value."""
+        if not (count := len(self.stated[name][0].target.indices)):
+            return self._entry(Ref(name))
+        if name not in self._whole:
+            candidates = itertools.product(range(self._beyond + 1), repeat=count)
+            found = self._in_range(lambda at: self._entry(Ref(name, at)), candidates)
+            axes = [range(min(values), max(values) + 1) for values in zip(*found, strict=True)]
+            inner = {value.axes for value in found.values()}
+            boxed = list(found) == list(itertools.product(*axes)) and len(inner) == 1
+            if not boxed or any(self._beyond in axis for axis in axes):
+                raise Fault(f"the shape of {name} does not follow from the lines that define it.")
+            nodes = (node for value in found.values() for node in value.nodes)
+            self._whole[name] = Tensor.of([*axes, *inner.pop()], nodes)
+        return self._whole[name]
+
+    def read(self, ref: Ref, indices: tuple[int | Span, ...]) -> Tensor:
+        if ref.name not in self.stated and ref.name in self.given:
+            return self.given[ref.name].pick(indices, ref.name) if indices else self.given[ref.name]
+        lines = self.stated.get(ref.name, [])
+        count = len(lines[0].target.indices) if lines else 0
+        if ref.name == "delta" and len(indices) == 2 and count < 2 and self._kronecker(count):
+            return Tensor.scalar(ONE if indices[0] == indices[1] else ZERO)
+        if not lines:
+            raise Fault(str(unknown("name", ref.name, [*self.given, *self.stated])))
+        if len(indices) < count or any(isinstance(index, Span) for index in indices[:count]):
+            return self.whole(ref.name).pick(indices, ref.name)
+        value = self._entry(Ref(ref.name, indices[:count]))
+        if len(indices) == count:
+            return value
+        if count and not value.axes:
+            raise Fault(f"{ref} has more indices than line {lines[0].line} gives {ref.name}.")
+        return value.pick(indices[count:], ref.name)
+
+    def _kronecker(self, count: int) -> bool:
+        """Whether delta[m,n] cannot be an entry of a delta that the file defines."""
+        return "delta" not in self.stated or count == 1 or len(self.whole("delta").axes) < 2
+
+    def _value(self, expression: Expression, binding: Binding) -> Tensor:
         match expression:
-            case Apply(sign, operands):
-                return self._apply(sign, *[self.add(x, binding, depth + 1) for x in operands])
-            case Ref():
-                return self._entry(at_indices(expression, binding), depth)
-            case Partial(of, by):
-                return self._node(
-                    Partial(*(self._known(at_indices(ref, binding)) for ref in (of, by)))
-                )
+            case Ref(_, indices):
+                return self.read(expression, _numbers(indices, binding))
+            case Apply("+" | "-" | "*" as sign, operands) if IDENTITY in operands:
+                other = self.value(operands[operands[0] == IDENTITY], binding)
+                eye = Apply("eye", (Fraction((other.shape or (1,))[0]),))
+                sized = tuple(eye if operand == IDENTITY else operand for operand in operands)
+                return self.value(Apply(sign, sized), binding)
+            case Apply(name, operands):
+                values = [self.value(operand, binding) for operand in operands]
+                if name in ("@", "dot", "·", "beside", "outer", "⊗"):
+                    self.budget.spend(max(len(value.entries) for value in values))
+                site = (self._path[-1][1], id(expression))
+                return functions.apply(name, values, site, self.batched)
+            case Fraction():
+                return Tensor.scalar(number(expression))
+            case Pick(value, indices):
+                return self.value(value, binding).pick(_numbers(indices, binding), "(...)")
+            case Sum():
+                return entrywise(lambda *nodes: total(nodes), self._terms(expression, binding), "+")
             case Choice(left, comparison, right, then, otherwise):
-                pair = at_indices(Ref("", (left, right)), binding).indices
-                holds = getattr(operator, comparison)(*pair)
-                return self.add(then if holds else otherwise, binding, depth + 1)
-            case Sum(letter, over, term):
-                total = None
-                for index in self.network.ranges[over] if isinstance(over, str) else over:
-                    node = self.add(term, {**binding, letter: index}, depth + 1)
-                    total = node if total is None else self._node(("add", total, node))
-                return self._node(Fraction(0)) if total is None else total
-        return self._node(expression)
+                holds = getattr(operator, comparison)(*_numbers((left, right), binding))
+                return self.value(then if holds else otherwise, binding)
+            case Partial(of, by) if expression.ref.name not in self.stated:
+                if self.derivative is None:
+                    cause = f"it needs {expression.ref.name}, which no line works out."
+                    raise Unfinished(self._path[-1][1], cause)
+                of, by = (Ref(ref.name, _numbers(ref.indices, binding)) for ref in (of, by))
+                return self.derivative(of, by)
+            case Partial():
+                return self.value(expression.ref, binding)
+        raise Unfinished(self._path[-1][1], "the ... is still to be filled in.")
 
-    def _apply(self, sign: str, x: int, y: int = -1) -> int:
-        match sign:
-            case "neg":
-                return self._apply("*", self._node(Fraction(-1)), x)
-            case "-":
-                return self._apply("+", x, self._apply("neg", y))
-            case "/":
-                return self._apply("*", x, self._apply("**", y, self._node(Fraction(-1))))
-            case "sigmoid":
-                one, decay = self._node(Fraction(1)), self._apply("exp", self._apply("neg", x))
-                return self._apply("/", one, self._apply("+", one, decay))
-            case "exp" | "log":
-                return self._node((sign, x))
-        return self._node(({"+": "add", "*": "mul", "**": "pow"}[sign], x, y))
+    def _terms(self, sum_: Sum, binding: Binding) -> list[Tensor]:
+        def term(at: int) -> Tensor:
+            return self.value(sum_.term, {**binding, sum_.letter: at})
 
-    def _entry(self, entry: Ref, depth: int) -> int:
-        if entry.name in self.network.axes:  # a weight on the right is the old one
-            return self._node(Fraction(1) if entry in BIAS_UNITS else self._known(entry))
-        if (entry, self._output) not in self._defined:
-            if any(entry == pending for pending, _ in self._path):
-                raise self._error(f"{entry} is defined in terms of itself.")
-            stated = self._stated.get(entry.name, [])
-            self._budget.spend(len(stated))
-            found = governing(stated, entry, self._budget)
-            if not found:
-                raise self._error(f"{entry} is out of range: no line defines it.", OutOfRange)
-            if len(found) > 1:
-                raise RuleError(found[1].line, f"line {found[0].line} defines {entry} too.")
-            self._defined[entry, self._output] = self.add_equation(found[0], entry, depth + 1)
-        return self._defined[entry, self._output]
+        if sum_.over is None:
+            terms = self._in_range(term, range(self._beyond + 1))
+            if self._beyond in terms:
+                raise Fault(f"no array in the sum tells the range of {sum_.letter}.")
+            return list(terms.values())
+        over = sum_.over
+        if isinstance(over, str) and over not in self.ranges:
+            if over not in self.given and over not in self.stated:
+                raise Fault(str(unknown("range", over, [*self.ranges, "range(3)"])))
+            over = (self.read(Ref(over), ()).axes or (range(1),))[0]
+        values = self.ranges[over] if isinstance(over, str) else over
+        self.budget.spend(max(values.stop - values.start, 0))
+        return [term(at) for at in values]
 
-    def _known(self, entry: Ref) -> Ref:
-        if entry.indices and (fault := self.network.range_fault(entry)):
-            reached = ", which needs ".join(f"{ref} (line {line})" for ref, line in self._path[:4])
-            raise self._error(f"{fault} It is read for {reached or 'this formula'}.", OutOfRange)
-        return entry
+    def _in_range(self, value: Callable[[Key], Tensor], keys: Iterable[Key]) -> dict[Key, Tensor]:
+        """The values at those keys that leave no index out of range. There must be one."""
+        found, errors = {}, []
+        for key in keys:
+            self.budget.spend()
+            try:
+                found[key] = value(key)
+            except (RangeFault, OutOfRange) as error:
+                errors.append(error)
+        if errors and not found:
+            raise errors[0]
+        return found
 
-    def _node(self, node: Leaf | tuple[Any, ...]) -> int:
-        if len(self.nodes) > limits.OPERATIONS:
-            raise Exhausted
-        return self.nodes.setdefault(node, len(self.nodes))
+    def _entry(self, entry: Ref) -> Tensor:
+        if entry in self.defined:
+            if self.defined[entry] is _PENDING:
+                raise Fault(f"{entry} is defined in terms of itself.")
+            return self.defined[entry]
+        at: Any = entry.indices
+        found = self.governing(self.stated[entry.name], at) if min(at, default=0) >= 0 else []
+        if not found:
+            raise RangeFault(f"{entry} is out of range: no line defines it.")
+        if len(found) > 1:
+            raise RuleError(found[1].line, f"line {found[0].line} defines {entry} too.")
+        self.defined[entry] = _PENDING
+        try:
+            value = self.equation(found[0], bind(found[0].target, at) or {})
+        finally:
+            del self.defined[entry]
+        self.used.add(found[0])
+        marked = (mark(node, Ref(entry.name, at + rest)) for rest, node in value.entries.items())
+        self.defined[entry] = Tensor.of(value.axes, marked)
+        return self.defined[entry]
 
-    def _error(self, cause: str, kind: type[RuleError] = RuleError) -> RuleError:
-        return kind(self._path[-1][1] if self._path else 1, cause)
+
+_PENDING = Tensor.scalar(ZERO)
+
+
+def _numbers(indices: Sequence[Index], binding: Binding) -> tuple[Any, ...]:
+    def value(index: Index) -> Any:
+        if isinstance(index, Shift):
+            return value(index.left) + value(index.right) * (1 if index.sign == "+" else -1)
+        if isinstance(index, str) and index not in binding:
+            raise Fault(f"the index {index} is neither on the left nor summed over.")
+        return binding[index] if isinstance(index, str) else index
+
+    return tuple(map(value, indices))
+
+
+def require_definable(definitions: Sequence[Equation], given: Iterable[str]) -> None:
+    """Refuse a definition of a given name, or with a left side that is not a name and letters."""
+    taken = set(given)
+    first: dict[str, Equation] = {}
+    for equation in definitions:
+        name, indices = equation.target.name, equation.target.indices
+        if name in taken:
+            raise RuleError(equation.line, f"{name} is given, and cannot be defined.")
+        if any(isinstance(index, Span | Shift) for index in indices):
+            raise RuleError(
+                equation.line, f"an index of {name} on the left must be a letter or a number."
+            )
+        if len((earlier := first.setdefault(name, equation)).target.indices) != len(indices):
+            cause = f"line {earlier.line} defines {earlier.target}, with another number of indices."
+            raise RuleError(equation.line, cause)
+    require_distinct(definitions)
+
+
+def require_distinct(equations: Sequence[Equation]) -> None:
+    """Refuse the same left side twice: a1[k,0] and a1[j,0], or W and W[i,j]."""
+    stated: dict[Ref, Equation] = {}
+    for equation in equations:
+        at = equation.target.indices
+        slots = [str(at.index(i)) if isinstance(i, str) else i for i in at]
+        slots += [Span()] * (limits.INDICES - len(at))
+        key = Ref(
+            equation.target.name, tuple(str(n) if i == Span() else i for n, i in enumerate(slots))
+        )
+        if (earlier := stated.setdefault(key, equation)) is not equation:
+            raise RuleError(equation.line, f"line {earlier.line} already states {equation.target}.")

@@ -9,11 +9,18 @@ import typer
 
 from jaxmlp.errors import InputError
 from jaxmlp.files import plain
+from jaxmlp.progress import announce, say
 
 
 def check(
     network: Annotated[
-        str, typer.Option(help="regression, classification or sigmoid-squared.", show_default=False)
+        str,
+        typer.Option(
+            help="A network file, or a ready network: regression, classification, "
+            "sigmoid-squared, logistic, half-squared, tanh or relu.",
+            metavar="FILE|NAME",
+            show_default=False,
+        ),
     ],
     rules: Annotated[
         list[Path] | None,
@@ -26,9 +33,15 @@ def check(
     ] = None,
     sizes: Annotated[
         str | None,
+        typer.Option(help="The layers of a ready network, such as 2,3,3.", show_default=False),
+    ] = None,
+    marks: Annotated[
+        Path | None,
         typer.Option(
-            help="Inputs, hidden units and outputs.",
-            show_default="2,3,1 for regression, else 2,3,3",
+            help="Write a gradebook: a row for each file, a column for each weight.",
+            metavar="FILE.csv",
+            readable=False,
+            show_default=False,
         ),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the verdicts as JSON.")] = False,
@@ -37,30 +50,33 @@ def check(
     ] = False,
 ) -> None:
     """Say whether hand-derived update rules are right, and if not, what the slip is."""
-    from jaxmlp.check.describe import describe_class, describe_file, printable
-    from jaxmlp.check.judge import check_file
+    from jaxmlp.check.describe import describe_class, describe_file, one_line
+    from jaxmlp.check.gradebook import check_rules
     from jaxmlp.check.network import Network
+    from jaxmlp.check.results import VERDICTS
     from jaxmlp.check.template import blank_rules
 
-    chosen = Network.named(network, None if sizes is None else _sizes(sizes))
-    if template == bool(rules):
+    if template == bool(rules) or (template and marks):
         raise InputError("Give either rule files to check, or --template for one to fill in.")
-    if not rules:
-        typer.echo(blank_rules(chosen), nl=False)
+    chosen = Network.find(network, None if sizes is None else _sizes(sizes))
+    results = check_rules(*rules or [], network=chosen, marks=marks)
+    if template:
+        say(blank_rules(chosen).rstrip())
         return
 
-    results = [check_file(path, chosen) for path in rules]
-    verdict = max((result.verdict for result in results), key=["right", "wrong", "unusable"].index)
+    verdict = max((result.verdict for result in results), key=VERDICTS.index)
     if as_json:
-        head = {"format": 1, "network": chosen.kind, "sizes": chosen.sizes, "verdict": verdict}
-        typer.echo(json.dumps(plain(head | {"files": [asdict(r) for r in results]}), indent=1))
+        head = {"format": 1, "network": chosen.name, "sizes": chosen.sizes, "verdict": verdict}
+        say(json.dumps(plain(head | {"files": [asdict(r) for r in results]}), indent=1))
     elif len(results) > 1:
-        typer.echo(describe_class(results))
+        say(describe_class(results, chosen))
     elif verdict != "unusable":
-        typer.echo(describe_file(results[0], chosen))
+        say(describe_file(results[0], chosen))
+    if marks:
+        announce(f"Wrote {marks}")
     if verdict == "unusable":
-        raise InputError("\n".join(printable(f"{r.file}: {r.error}") for r in results if r.error))
-    if verdict == "wrong":
+        raise InputError("\n".join(one_line(f"{r.file}: {r.error}") for r in results if r.error))
+    if verdict != "right":
         raise typer.Exit(1)
 
 

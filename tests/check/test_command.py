@@ -1,11 +1,15 @@
+import csv
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import typer
 from typer.testing import CliRunner
 
+from jaxmlp.check.gradebook import check_rules
+from jaxmlp.check.network import READY
 from jaxmlp.cli.check import check
 from jaxmlp.errors import InputError
 
@@ -22,7 +26,7 @@ def files(right, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "right").write_text(right)
     (tmp_path / "wrong").write_text(right.replace("- alpha * sum", "+ alpha * sum"))
-    (tmp_path / "broken").write_text(right + "x = 9**9**9")
+    (tmp_path / "broken").write_text(right + "a1[0,0] = 9**9**9")
     (tmp_path / "undefined").write_text(right + "a1[0,0] = log(-alpha)")
 
 
@@ -93,7 +97,7 @@ def test_the_template_lacks_only_the_answers(tmp_path, network, error):
     ("arguments", "network", "cause"),
     [
         (["right"], "clasification", "Did you mean 'classification'"),
-        (["right", "--sizes", "2,3"], "classification", "three numbers"),
+        (["right", "--sizes", "2,3"], "classification", "like 2,3,3"),
         (["right", "--sizes", "784,30,10"], "classification", "from 1 to 10"),
         (["right", "--sizes", "a,b,c"], "classification", "whole numbers"),
         (["right", "--sizes", "2,3,1"], "classification", "at least 2 outputs"),
@@ -110,7 +114,7 @@ def test_bad_options(arguments, network, cause):
 @pytest.mark.parametrize(
     ("code", "unused"),
     [
-        ("from jaxmlp.check.gradient import check_gradient", "sympy"),
+        ("from jaxmlp.check.gradient import check_gradient", "lark"),
         (
             "from jaxmlp.cli.check import check, Path; check('classification', [Path('right')])",
             "jax",
@@ -120,3 +124,56 @@ def test_bad_options(arguments, network, cause):
 def test_heavy_libraries_load_only_when_needed(code, unused):
     program = f"{code}; import sys; assert {unused!r} not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def gradebook(path="marks.csv"):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_the_gradebook_has_a_row_for_each_file_and_a_column_for_each_weight(right):
+    Path("=half").write_text("\n".join(right.splitlines()[:2]))
+    Path("flipped").write_text(right.replace("O2[n] - l[n]", "l[n] - O2[n]"))
+    run("right", "wrong", "=half", "flipped", "broken", "--marks", "marks.csv")
+    assert [row[:5] for row in gradebook()] == [
+        ["file", "verdict", "a0", "a1", "first_mistake"],
+        ["right", "right", "right", "right", ""],
+        ["wrong", "wrong", "wrong", "right", "3"],
+        ["'=half", "incomplete", "missing", "right", ""],
+        ["flipped", "wrong", "wrong", "wrong", "1"],
+        ["broken", "unusable", "unusable", "unusable", ""],
+    ]
+    assert run("=half", "--marks", "marks.csv").exit_code == 1
+    assert len(gradebook()) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("right", None),
+        ("class.csv", "name,mark\nAda,9\n"),
+        ("added.csv", "file,verdict,a0,a1,first_mistake,summary,my comments\n"),
+    ],
+)
+def test_the_gradebook_replaces_nothing_else(name, content):
+    if content:
+        Path(name).write_text(content)
+    before = Path(name).read_bytes()
+    assert isinstance(run("wrong", "--marks", name).exception, InputError)
+    assert Path(name).read_bytes() == before
+
+
+def test_a_tilde_is_the_home_folder_and_a_network_may_be_utf16(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    Path("net").write_text("input x\nweights w\nloss = (w * x)^2", encoding="utf-16")
+    Path("rule").write_text("w -= 2 alpha w x^2")
+    (result,) = check_rules("~/rule", network="~/net", marks="~/marks.csv")
+    assert result.verdict == gradebook()[1][1] == "right"
+
+
+@pytest.mark.parametrize("network", READY)
+def test_each_ready_network_has_a_template_that_names_every_weight(network):
+    Path("zero").write_text(run("--template", network=network).stdout.replace("(...)", "0"))
+    (result,) = check_rules("zero", network=network)
+    assert (result.verdict, result.missing) == ("wrong", [])

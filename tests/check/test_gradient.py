@@ -3,6 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from jaxmlp.check.differences import finite_differences
 from jaxmlp.check.gradient import check_gradient
 from jaxmlp.errors import InputError
 
@@ -172,14 +173,48 @@ def test_the_callers_parameters_are_left_alone():
     assert (w == 1).all()
 
 
+def numpy_loss(params, x, y):
+    hidden = x @ params["hidden"]["w"] + params["hidden"]["b"]
+    hidden[hidden < 0] = 0
+    return float(np.sum((hidden @ params["out"][0] + params["out"][1] - y) ** 2) / 2)
+
+
+@pytest.mark.parametrize("at_kink", [0.0, 1.0])
+def test_a_loss_in_numpy_gets_finite_differences(at_kink):
+    result = check_gradient(numpy_loss, lambda *a: gradient(*a, at_kink), PARAMS, X, Y)
+    assert result.ok and result.reference == "finite differences"
+    assert 0 < result.error < 1e-7
+
+
+def test_finite_differences_find_a_factor_of_1_0001():
+    def change(result, params):
+        result["hidden"]["b"] *= 1.0001
+
+    (mismatch,) = check_gradient(numpy_loss, spoiled(change), PARAMS, X, Y).mismatches
+    assert mismatch.factor == pytest.approx(1.0001, abs=1e-6)
+    assert "finite differences give" in str(mismatch) and "±" in str(mismatch)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_the_estimate_covers_the_true_error_of_finite_differences(dtype):
+    w = np.random.default_rng(1).normal(size=40) * 3
+    slopes, errors = finite_differences(lambda p: dtype(np.sin(p["w"]).sum()), {"w": w})
+    assert (np.abs(slopes["w"] - np.cos(w)) <= errors["w"]).all()
+
+
+def test_finite_differences_refuse_a_large_network():
+    with pytest.raises(InputError, match="at most 10,000 parameters"):
+        check_gradient(lambda w: np.exp(w).sum(), np.exp, np.zeros(10_001))
+
+
 @pytest.mark.parametrize(
     ("function", "derivative", "cause"),
     [
         (lambda p: p["w"].sum(), lambda p: {"w": p["w"].T}, r"\(2, 3\) and .* \(3, 2\)"),
         (lambda p: p["w"].sum(), lambda p: {"v": p["w"]}, "missing"),
         (lambda p: p["w"], lambda p: p, "one number"),
-        (lambda p: np.exp(p["w"]).sum(), lambda p: p, "jax.numpy"),
-        (lambda p: float(p["w"].sum()), lambda p: p, "jax.numpy"),
+        (lambda p: np.exp(p["w"]), lambda p: p, "one number"),
+        (lambda p: float(p["w"].sum()) + RANDOM.normal(0, 1e-3), lambda p: p, "cannot tell"),
         (lambda p: jnp.sqrt(-p["w"]).sum(), lambda p: p, "not finite"),
     ],
 )

@@ -5,16 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import sympy
 from scipy.special import expit, softmax
 
-from jaxmlp.check.expressions import Partial, Ref
-from jaxmlp.check.judge import check_file, check_rules
+from jaxmlp.check.judge import check_file, check_text
 from jaxmlp.check.network import Network
-from jaxmlp.check.prove import Calculus
+from jaxmlp.errors import InputError
 
 FILES = sorted((Path(__file__).parent / "rules").glob("*/*.txt"))
 CLASSIFICATION = Network.named("classification")
+
+
+def check_rules(text, network):
+    return check_text(text, network).rules
 
 
 def loss(kind, given):
@@ -60,7 +62,7 @@ def test_rule_file(path):
             example = rule.counterexample
             assert example.weight in rule.wrong_weights
             assert example.difference != 0
-            assert example.expected == pytest.approx(descended(network.kind, example), abs=1e-7)
+            assert example.expected == pytest.approx(descended(network.name, example), abs=1e-7)
 
 
 def test_the_files_hold_every_slip():
@@ -105,21 +107,65 @@ def test_the_verdict_is_for_the_sizes(right):
     assert check_rules(text, Network.named("classification", (2, 3, 4)))[1].verdict == "wrong"
 
 
-def test_a_loose_letter_must_hold_for_every_output(right):
+def test_a_loose_letter_is_never_right(right):
     back = "(delta[n] * a1[k,n] + sum(delta[m] * a1[k,m] for m in range(1, 3)))"
     text = right.replace("sum(delta[n] * a1[k,n] for n in outputs)", back)
-    assert check_rules(text, CLASSIFICATION)[1].verdict == "wrong"
+    with pytest.raises(InputError, match="the index n is neither on the left nor summed over"):
+        check_rules(text, CLASSIFICATION)
 
 
-@pytest.mark.parametrize("kind", ["regression", "classification", "sigmoid-squared"])
-def test_layer_by_layer_derivatives_equal_those_of_the_loss_written_out(kind):
-    network = Network.named(kind, (1, 2, 2))
-    calculus = Calculus(network, labels_sum_to_one=False)
-    written_out = calculus.definitions[Ref("E")]
-    for entry, definition in reversed(calculus.definitions.items()):
-        written_out = written_out.xreplace({sympy.Symbol(str(entry)): definition})
-    for weight in network.entries("a0", "a1"):
-        direct = calculus._convert(written_out.diff(sympy.Symbol(str(weight))))
-        layered = calculus.value(Partial(Ref("E"), weight))
-        assert layered.scale != 0
-        assert calculus.algebra.subtract(direct, layered).scale == 0
+@pytest.mark.parametrize("tail", ["1e-40^3 * O1[k]", "1e-40^20"])
+def test_algebra_finds_an_error_too_small_for_any_numbers(right, tail):
+    first, second = check_rules(f"{right.rstrip()} + {tail}", CLASSIFICATION)
+    assert (first.verdict, second.verdict, second.method) == ("right", "wrong", "proved")
+
+
+def test_a_term_that_is_zero_in_disguise_is_proved_so(right):
+    text = f"{right.rstrip()} + O1[k] * (sum(O2) - 1) + (O1[k] + 1)^2 - O1[k]^2 - 2 * O1[k] - 1"
+    assert {(r.verdict, r.method) for r in check_rules(text, CLASSIFICATION)} == {
+        ("right", "proved")
+    }
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict", "kind", "at"),
+    [
+        ("b1[n] += 7 * O2[n]", "incomplete", "unused", 4),
+        ("b0 = 999", "incomplete", "unused", 4),
+        ("delta[7] = 999", "incomplete", "unused", 4),
+        ("E = 999", "incomplete", "unused", 4),
+        ("dE/dX2[n] = 999", "wrong", "unequal", 4),
+        ("dE/dX2[n] = delta[n]", "right", "note", 4),
+        ("dX2[n]/da1[k,n] = O1[k]", "right", "note", 4),
+        ("dX2[n]/da1[k,n] = O2[n]", "incomplete", "unused", 4),
+        ("E = -sum(l * log(O2))", "right", "note", 4),
+        ("O1[k] = sigmoid(X1[k])", "right", "note", 4),
+        ("delta[0] = O2[0] - l[0]", "right", "note", 1),
+        ("a1[0,n] -= alpha * delta[n]", "right", "note", 2),
+        ("a1[0,n] -= alpha * dE/da1[0,n] = alpha * delta[n]", "right", "note", 2),
+    ],
+)
+def test_no_line_is_passed_over_in_silence(right, line, verdict, kind, at):
+    result = check_text(right + line, CLASSIFICATION)
+    assert result.verdict == verdict
+    assert [(remark.kind, remark.line) for remark in result.remarks] == [(kind, at)]
+
+
+def test_the_middle_of_a_chain_must_be_true_too(right):
+    chained = right.replace("delta[n] = ", "delta[n] = dE/dX2[n] = ")
+    assert check_text(chained, CLASSIFICATION).verdict == "right"
+    result = check_text(chained.replace("dX2", "dO2"), CLASSIFICATION)
+    assert (result.verdict, result.remarks[0].kind) == ("wrong", "unequal")
+
+
+def test_a_wrong_gradient_is_not_excused_by_a_right_update(right):
+    text = right.replace("- alpha * delta[n] * O1[k]", "+ alpha * dE/da1[k,n]")
+    result = check_text(text + "dE/da1[k,n] = -delta[n] * O1[k]", CLASSIFICATION)
+    assert [rule.verdict for rule in result.rules] == ["right", "right", "wrong"]
+
+
+@pytest.mark.parametrize("last", ["", "a0[i,k] -= alpha * (...)", "a0 -= alpha * dE/da0"])
+def test_an_unfinished_file_gets_verdicts_on_the_rules_it_has(right, last):
+    result = check_text("\n".join([*right.splitlines()[:2], last]), CLASSIFICATION)
+    assert (result.verdict, [rule.verdict for rule in result.rules]) == ("incomplete", ["right"])
+    assert CLASSIFICATION.list_weights(result.missing) == "a0[:,:]"

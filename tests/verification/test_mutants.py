@@ -63,7 +63,7 @@ class Oracle:
 
     def __init__(self, network):
         random = np.random.default_rng(1)
-        inputs, hidden, outputs = map(len, network.ranges.values())
+        inputs, hidden, outputs = (len(network.ranges[x]) for x in ("inputs", "hidden", "outputs"))
         self.network, self.target = network, random.dirichlet(np.ones(outputs))
         self.given = {
             "O0": np.append(1, random.normal(size=inputs - 1)),
@@ -85,9 +85,9 @@ class Oracle:
         x1 = put("X1", put("O0", self.given["O0"]) @ put("a0", self.given["a0"]))
         o1 = put("O1", np.append(1, 1 / (1 + np.exp(-x1[1:]))))
         x2 = put("X2", o1 @ put("a1", self.given["a1"]))
-        if self.network.kind == "regression":
+        if self.network.name == "regression":
             put("E", np.sum((self.target - put("O2", x2)) ** 2))
-        elif self.network.kind == "classification":
+        elif self.network.name == "classification":
             put("E", -self.target @ np.log(put("O2", np.exp(x2) / np.exp(x2).sum())))
         else:
             put("E", np.sum((self.target - put("O2", 1 / (1 + np.exp(-x2)))) ** 2) / 2)
@@ -102,8 +102,7 @@ class Oracle:
             if isinstance(call, ast.Call) and call.func.id == "d":
                 call.args = [part for ref in call.args for part in self.name_and_index(ref)]
         code = compile(ast.unparse(tree), "formula", "eval")
-        ranges = self.network.ranges | {"units": self.network.ranges["hidden"][1:]}
-        bindings = itertools.product(*(ranges[name] for name in letters.values()))
+        bindings = itertools.product(*(self.network.ranges[name] for name in letters.values()))
         return [eval(code, self.names | dict(zip(letters, at, strict=True))) for at in bindings]
 
     @staticmethod

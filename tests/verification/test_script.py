@@ -4,10 +4,10 @@ import pytest
 from pypdf import PdfReader
 
 from jaxmlp.check.network import Network
-from jaxmlp.check.parse import parse_formula
 from jaxmlp.nets.backprop import backpropagate
 from verification import __main__ as script
 from verification.backprop import check_backprop
+from verification.checks import parse_formula
 from verification.derivations import DERIVATIONS, REGRESSION, SHARED
 from verification.example import worked_example
 from verification.typeset import typeset
@@ -70,4 +70,4 @@ def test_the_worked_example_by_hand():
     ],
 )
 def test_brackets_keep_a_formulas_meaning(formula, maths):
-    assert typeset(parse_formula(formula, Network.named("classification"), "")) == maths
+    assert typeset(parse_formula(formula, Network.named("classification")).value) == maths

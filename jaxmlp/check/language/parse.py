@@ -1,0 +1,117 @@
+"""From the text of a file to its equations and declarations."""
+
+import functools
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+
+from jaxmlp.check import limits
+from jaxmlp.check.language.expressions import Apply, Declaration, Equation, Expression, Partial
+from jaxmlp.check.language.names import LOSS_NAMES, Names, Symbol
+from jaxmlp.check.language.notation import Statement, statements, with_operators
+from jaxmlp.check.language.translate import Translator, interval, whole_number
+from jaxmlp.check.limits import Fault, RuleError
+
+
+def parse(
+    text: str, names: Names, declares: bool = False
+) -> tuple[list[Declaration], list[Equation]]:
+    """The lines of `text`, which may come in any order. `names` gains those that they define."""
+    lines = statements(text)
+    heads = {head[1] for line in lines if (head := re.match(r"(\w+)[^=/]*=", line.text))}
+    values = {*names.known, *LOSS_NAMES, *heads}
+    lines = [Statement(line.line, with_operators(line.text, values, heads)) for line in lines]
+    trees = {line: _tree(line) for line in lines}
+
+    declarations: list[Declaration] = []
+    equations = []
+    for line in lines:
+        with _blaming(line):
+            if trees[line].data == "declaration":
+                if not declares:
+                    raise Fault("a declaration belongs in the network file.")
+                declarations += _declarations(trees[line], line.line, names)
+    translators = [
+        (line, Translator(line.text, names, trees[line]))
+        for line in lines
+        if trees[line].data == "equation"
+    ]
+    for line, translator in translators:
+        with _blaming(line):
+            translator.define()
+    for line, translator in translators:
+        with _blaming(line):
+            equations.append(_equation(translator, trees[line], line.line))
+        names.lines = dict.fromkeys(names.aliased, line.line) | names.lines
+    return declarations, equations
+
+
+def _equation(translator: Translator, tree: Tree, line: int) -> Equation:
+    signs, sides = tree.children[1::2], tree.children[2::2]
+    if set(signs[1:]) - {"="}:
+        raise Fault("expected one equation, such as `W -= alpha * ...`.")
+    left = translator.target()
+    target = left.ref if isinstance(left, Partial) else left
+    bound = frozenset(index for index in target.indices if isinstance(index, str))
+    values: list[Expression] = []
+    for side in sides:
+        translator.loose.clear()  # only the last side's matter
+        value = translator.formula(side, bound)
+        values.append(value if signs[0] == "=" else Apply(str(signs[0])[0], (target, value)))
+    loose = tuple(dict.fromkeys(translator.loose))
+    return Equation(line, target, values[-1], loose, tuple(values[:-1]))
+
+
+def _declarations(tree: Tree, line: int, names: Names) -> Iterator[Declaration]:
+    role, *declared = tree.children
+    for item in declared:
+        symbol, *rest = (token for token in item.children if isinstance(token, Token))
+        axes: list[range | str] = []
+        for token in rest:
+            if token.type == "NUMBER":
+                axes.append(range(whole_number(token)))
+            elif token.type in ("INTERVAL", "SYMBOL"):
+                axes.append(interval(token) if token.type == "INTERVAL" else str(token))
+        kind = next((str(token) for token in rest if token.type == "KIND"), None)
+        name = Names().new(Symbol.of(symbol), ()).name
+        if role != "range":
+            names.add(name)
+            names.given.add(name)
+        yield Declaration(line, str(role).removesuffix("s"), name, tuple(axes), kind)
+
+
+def _tree(line: Statement) -> Tree:
+    try:
+        return _parser().parse(line.text)
+    except UnexpectedInput as error:
+        if isinstance(error, UnexpectedCharacters):
+            cause = f"{error.char!r} is not part of the format"
+        elif "=" not in line.text and not re.match("input|target|weight|range", line.text):
+            cause = "expected one equation, such as `W -= alpha * ...`. Start a comment with #"
+        elif isinstance(error, UnexpectedToken) and error.token.type != "$END":
+            at = error.token.start_pos or 0
+            cause = f"{line.text[at : at + 20]!r} cannot follow {line.text[:at][-30:]!r}"
+        else:
+            cause = "the line ends too soon. Is a bracket still open?"
+        raise RuleError(
+            line.line, f"bad syntax: {cause.removesuffix('.')}{'.' * (cause[-1] != '?')}"
+        ) from error
+
+
+@contextmanager
+def _blaming(line: Statement) -> Iterator[None]:
+    try:
+        yield
+    except Fault as error:
+        raise RuleError(line.line, str(error)) from error
+    except RecursionError as error:
+        raise RuleError(
+            line.line, f"the nesting is deeper than {limits.NESTING} levels."
+        ) from error
+
+
+@functools.cache
+def _parser() -> Lark:
+    return Lark.open("grammar.lark", rel_to=__file__, parser="lalr", propagate_positions=True)

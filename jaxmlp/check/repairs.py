@@ -1,0 +1,112 @@
+"""Finding swapped indices and transposes, by trying small edits until the rule is right.
+
+Values alone cannot show these slips: unless two layers have the same size, a swapped index leaves
+its range and the rule has no value at all.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from jaxmlp.check.answer import Answer, Rule
+from jaxmlp.check.language.expressions import Apply, Equation, Expression, Ref, parts, substitute
+from jaxmlp.check.limits import Budget, RuleError
+from jaxmlp.check.results import Slip
+from jaxmlp.check.sample import TOLERANCE, few_points, worst_error
+from jaxmlp.check.slips import TRANSPOSE
+
+SWAP = "swapped indices"
+Edit = tuple[str, str, Mapping[int, Expression]]  # the slip, what is right, and the changes
+
+
+def find_repair(answer: Answer, rule: Rule, budget: Budget) -> list[Slip]:
+    """The edit, on one line, that makes `rule` right, if there is one."""
+    for suspect in _needed(answer, rule.equation):
+        for name, mended, changes in itertools.chain(_transposes(suspect), _swaps(suspect)):
+            budget.left -= 50 + 5 * len(answer.equations)
+            if budget.left < 0:
+                return []
+            edited = replace(suspect, value=substitute(suspect.value, changes))
+            equations = [edited if e is suspect else e for e in answer.equations]
+            own = replace(rule, equation=edited) if suspect is rule.equation else rule
+            if _is_right(Answer(equations, answer.network, budget), own):
+                return [Slip(name, f"it is right with {mended} on line {suspect.line}")]
+    return []
+
+
+def _needed(answer: Answer, equation: Equation) -> list[Equation]:
+    needed = [equation]
+    for line in needed:
+        names = {
+            getattr(part, "ref", part).name
+            for part in parts(line.value)
+            if hasattr(part, "name") or hasattr(part, "ref")
+        }
+        needed += [e for e in answer.definitions if e.target.name in names and e not in needed]
+    return needed
+
+
+def _is_right(answer: Answer, rule: Rule) -> bool:
+    network = answer.network
+    try:
+        new = answer.new_weights(rule)
+    except RuleError:
+        return False
+    points = few_points(network, network.one_hot)
+    true = points.floats([network.updated[weight] for weight in new])
+    found = points.fork().floats(list(new.values()))
+    return worst_error(found, true, points.step_size) <= TOLERANCE
+
+
+def _transposes(equation: Equation) -> Iterator[Edit]:
+    for part in parts(equation.value):
+        match part:
+            case Apply("transpose", (inner,)):
+                of = f" of {inner}" if isinstance(inner, Ref) else ""
+                yield TRANSPOSE, f"no transpose{of}", {id(part): inner}
+            case Apply("outer" | "⊗", (first, second)):
+                yield (
+                    TRANSPOSE,
+                    "outer's two vectors exchanged",
+                    {id(part): Apply("outer", (second, first))},
+                )
+            case Apply("@" | "dot" | "·" | "beside" as sign, (first, second)):
+                for side in (first, second):
+                    if isinstance(side, Ref) and not side.indices:
+                        yield (
+                            TRANSPOSE,
+                            f"{side}.T for {side}",
+                            {id(side): Apply("transpose", (side,))},
+                        )
+                if sign == "@" and isinstance(second, Apply) and second.operator == "transpose":
+                    yield (
+                        TRANSPOSE,
+                        "the product transposed",
+                        {id(part): Apply("transpose", (part,))},
+                    )
+
+
+def _swaps(equation: Equation) -> Iterator[Edit]:
+    for changes in _exchanges(equation):
+        mended = " and ".join(dict.fromkeys(f"{new} for {old}" for old, new in changes))
+        yield SWAP, mended, {id(old): new for old, new in changes}
+
+
+def _exchanges(equation: Equation) -> Iterator[list[tuple[Ref, Ref]]]:
+    """Two letters exchanged: in one place, all, all but the old weight, one name, or two places."""
+    refs = [part for part in parts(equation.value) if isinstance(part, Ref)]
+    indices = [index for ref in [equation.target, *refs] for index in ref.indices]
+    letters = dict.fromkeys(index for index in indices if isinstance(index, str))
+    for first, second in itertools.combinations(letters, 2):
+        other = {first: second, second: first}
+        changes = [
+            (ref, Ref(ref.name, tuple(other.get(i, i) for i in ref.indices)))  # type: ignore[arg-type]
+            for ref in refs
+            if first in ref.indices or second in ref.indices
+        ]
+        yield from ([change] for change in changes)
+        yield changes
+        yield [(old, new) for old, new in changes if old != equation.target]
+        for name in dict.fromkeys(old.name for old, _ in changes):
+            yield [(old, new) for old, new in changes if old.name == name]
+        yield from map(list, itertools.combinations(changes, 2))
