@@ -44,31 +44,33 @@ def evaluate(
     calibration: Calibration,
 ) -> Evaluation:
     """Judge a model's calibrated predictions, and its members' uncalibrated ones."""
-    sample, metrics = sample_of(rows), _reported(metric, rows)
+    sample = sample_of(rows)
 
-    def estimates(predictions: np.ndarray) -> dict[str, Estimate]:
-        labels = calibration.tilt(predictions)
-        return {
-            name: sample.estimate(labels if each.judges_labels else predictions, each)
-            for name, each in metrics.items()
-        }
+    def judged(predictions: np.ndarray) -> tuple[Estimate, dict[str, float]]:
+        estimate = sample.estimate(calibration.for_metric(predictions, metric), metric)
+        return estimate, scores_of(predictions, calibration, rows, metric)
 
-    whole, alone = estimates(together), [estimates(calibration.apply(own)) for own in members]
-    means = {name: mean_of([own[name] for own in alone]) for name in metrics}
-    scores = [own[metric.name].value for own in alone]
+    whole, ensemble = judged(together)
+    estimates, alone = zip(*(judged(calibration.apply(own)) for own in members), strict=True)
+    mean, by_metric = mean_of(estimates), {name: [own[name] for own in alone] for name in ensemble}
+    scores = by_metric[metric.name]
     defined = np.isfinite(scores).all()  # ROC-AUC is not, on rows of one class
     return Evaluation(
         metric=metric.name,
         scores=scores,
-        mean=means[metric.name].value,
+        mean=mean.value,
         interval=confidence_interval(scores) if defined else None,
         interval_normal=confidence_interval(scores, method="normal") if defined else None,
-        interval_with_rows=score_interval(means[metric.name], sample, metric),
-        ensemble=whole[metric.name].value,
-        metrics={n: {"mean": means[n].value, "ensemble": whole[n].value} for n in metrics},
+        interval_with_rows=score_interval(mean, sample, metric),
+        ensemble=whole.value,
+        metrics={
+            n: {"mean": float(np.mean(s)), "ensemble": ensemble[n]} for n, s in by_metric.items()
+        },
         detail=diagnose(together, rows, calibration, metric.positive),
-        ensemble_interval=score_interval(whole[metric.name], sample, metric),
-        seed_errors={name: mean.seed_variance**0.5 for name, mean in means.items()},
+        ensemble_interval=score_interval(whole, sample, metric),
+        seed_errors={
+            n: float(np.std(s) / np.sqrt(max(len(s) - 1, 1))) for n, s in by_metric.items()
+        },
     )
 
 
@@ -76,8 +78,9 @@ def scores_of(
     predictions: np.ndarray, calibration: Calibration, rows: Dataset, metric: Metric
 ) -> dict[str, float]:
     """The scores of calibrated predictions under every metric of the task."""
+    labels, truth = calibration.tilt(predictions), rows.codes
     return {
-        name: float(each.score(calibration.for_metric(predictions, each), rows.codes, rows.weights))
+        name: float(each.score(labels if each.judges_labels else predictions, truth, rows.weights))
         for name, each in _reported(metric, rows).items()
     }
 

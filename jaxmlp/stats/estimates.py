@@ -1,5 +1,6 @@
 """A score together with its two kinds of luck: which rows were drawn, and which seeds."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from jaxmlp.metrics import Metric
 
 MOST_BLOCKS = 1000
-MOST_JACKKNIFED = 20  # a user's metric is called once without each block
+MOST_JACKKNIFED = 40  # blocks, when a metric is called once without each
 
 
 class Estimate(NamedTuple):
@@ -15,6 +16,8 @@ class Estimate(NamedTuple):
     influence: np.ndarray  # of each block of rows; the squares sum to the rows' variance
     seed_variance: float = 0.0
     seeds: int = 1
+    degrees: float = np.inf  # the most degrees of freedom that the rows can give
+    is_root: bool = False  # of a mean square
 
 
 class Sample:
@@ -44,7 +47,10 @@ class Sample:
     def estimate(self, predictions: np.ndarray, metric: Metric) -> Estimate:
         """One fixed model's score."""
         score, influence = metric.measure(predictions, self.truth, self.weights)
-        if metric.is_built_in:
+        degrees = self._degrees(metric)
+        # A derivative understates what one row does to R², or to the F1 of a few positives.
+        jumps = metric.name == "r2" or (metric.name == "f1" and degrees < MOST_JACKKNIFED)
+        if metric.is_built_in and not jumps:
             shares = np.bincount(self.blocks, self.weights) / self.weights.sum()
             shifts = np.bincount(self.blocks, influence) / np.where(shares < 1, 1 - shares, 1)
         else:
@@ -52,19 +58,27 @@ class Sample:
             without = (self.weights * (blocks != block) for block in range(blocks.max() + 1))
             shifts = score - np.array([metric.score(predictions, self.truth, w) for w in without])
         # Each shift is about what leaving a block out would change, so this is the jackknife.
-        return Estimate(score, (shifts - shifts.mean()) * np.sqrt(1 - 1 / len(shifts)))
+        influence = (shifts - shifts.mean()) * np.sqrt(1 - 1 / len(shifts))
+        return Estimate(score, influence, degrees=degrees, is_root=metric.name == "rmse")
 
     def estimate_mean(self, members: np.ndarray, metric: Metric) -> Estimate:
         """The mean score of models that differ in their seed, given seeds first."""
         return mean_of([self.estimate(predictions, metric) for predictions in members])
 
+    def _degrees(self, metric: Metric) -> float:
+        """A score that is about one class rests on the blocks that hold it."""
+        if not metric.takes_positive or metric.positive is None:
+            return np.inf
+        holding = self.blocks[(self.truth == metric.positive) & (self.weights > 0)]
+        return max(len(np.unique(holding)) - 1, 0)
 
-def mean_of(estimates: list[Estimate]) -> Estimate:
+
+def mean_of(estimates: Sequence[Estimate]) -> Estimate:
     """The mean over seeds."""
     scores, seeds = [own.value for own in estimates], len(estimates)
-    return Estimate(
-        float(np.mean(scores)),
-        np.mean([own.influence for own in estimates], axis=0),
-        float(np.var(scores, ddof=1)) / seeds if seeds > 1 else 0.0,
-        seeds,
+    return estimates[0]._replace(
+        value=float(np.mean(scores)),
+        influence=np.mean([own.influence for own in estimates], axis=0),
+        seed_variance=float(np.var(scores, ddof=1)) / seeds if seeds > 1 else 0.0,
+        seeds=seeds,
     )

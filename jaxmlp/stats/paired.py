@@ -44,15 +44,19 @@ def difference(first: Estimate, second: Estimate) -> Difference:
     gap = first.value - second.value
     if abs(gap) <= 1e-12 * abs(first.value):  # equal scores may sum in another order
         gap = 0.0
-    squares = (first.influence - second.influence) ** 2
+    ours, theirs = first.influence, second.influence
+    if first.is_root and (middle := (first.value + second.value) / 2):
+        # √a − √b is exactly (a − b) / (√a + √b), so this tests the mean squares themselves.
+        ours, theirs = ours * first.value / middle, theirs * second.value / middle
+    squares = (ours - theirs) ** 2
     variance = squares.sum() + first.seed_variance + second.seed_variance
     if len(squares) < 2 or not variance:
-        return Difference(gap, 0.0, len(squares) - 1)
+        return Difference(gap, 0.0, min(len(squares) - 1, first.degrees))
     shares = squares / variance
     unsteadiness = max(len(shares) * shares.var() / 2, shares.sum() ** 2 / (len(shares) - 1))
     for side in (first, second):
         unsteadiness += (side.seed_variance / variance) ** 2 / max(side.seeds - 1, 1)
-    return Difference(gap, float(np.sqrt(variance)), float(1 / unsteadiness))
+    return Difference(gap, float(np.sqrt(variance)), float(min(1 / unsteadiness, first.degrees)))
 
 
 def tied_with_best(
