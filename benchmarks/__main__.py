@@ -89,6 +89,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(scratch=Path(scratch), **settings)
         if parts := [PARTS[name] for name in asked if name in PARTS]:
+            bench.compile_sources()
             bench.measure_machine()
         for measure in parts:
             measure(bench)

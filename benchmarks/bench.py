@@ -1,5 +1,6 @@
 """One invocation's settings, and the file that its runs are saved in."""
 
+import compileall
 import json
 import sys
 import tempfile
@@ -7,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.process import Finished, run_python
+from benchmarks.process import ROOT, Finished, run_python
 from jaxmlp.files import write_json
 
 RESULTS = "results.json"
@@ -94,6 +95,12 @@ class Bench:
         write_json(self.out / RESULTS, {"runs": [*runs, run]})
         shown = (f"{k} {v:.4g}" if type(v) is float else f"{k} {v}" for k, v in result.items())
         print(f"{part}, {case}, {contender}: {', '.join(shown)}", file=sys.stderr, flush=True)
+
+    def compile_sources(self) -> None:
+        """pip does this for users and for the peers' libraries, but not for a checkout."""
+        compileall.compile_dir(ROOT / "benchmarks", quiet=1)
+        for checkout in self.checkouts.values():
+            compileall.compile_dir((checkout or ROOT) / "jaxmlp", quiet=1)
 
     def measure_machine(self) -> float | None:
         """Record the matrix-product rate, and return it in operations a second."""

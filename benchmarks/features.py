@@ -10,6 +10,14 @@ from benchmarks.searches import options
 
 GRID = {"hidden": "64,64x64", "learning_rate": "0.001,0.004", "epochs": "10"}
 WIDTHS = {"small": (3, 4, 2), "large": (8, 16, 16, 16, 4)}  # of the checked network
+# Every `jaxmlp search` computes it too. This loads a model and the rows, and does nothing else.
+IMPORTANCE = """
+from jaxmlp.metrics import METRICS
+from jaxmlp.models.importance import permutation_importance
+model, test = jaxmlp.load(run), jaxmlp.read(table).test
+predict = lambda x: model.predict_typed(x).scored
+assert permutation_importance(predict, test, model.encoding.schema, METRICS["rmse"])
+"""
 
 Ways = dict[str, Sequence]  # Python's arguments, for each interface
 
@@ -38,7 +46,7 @@ def _table_cases(table: Path, search: list, run: Path, other: Path, tiny: bool) 
     def python(code: str) -> list:
         return [
             "-c",
-            f"import sys, jaxmlp; table, run, other = sys.argv[1:]; {code}",
+            f"import sys, jaxmlp; table, run, other = sys.argv[1:]\n{code}",
             table,
             run,
             other,
@@ -51,7 +59,7 @@ def _table_cases(table: Path, search: list, run: Path, other: Path, tiny: bool) 
             "python": python(f"jaxmlp.run(table, report=False, {trials})"),
             "estimator": python(
                 "import pandas, jaxmlp.sklearn; x = pandas.read_csv(table); y = x.pop('y'); "
-                f"jaxmlp.sklearn.MLPSearchRegressor({trials}).fit(x, y)"
+                f"jaxmlp.sklearn.SearchRegressor({trials}).fit(x, y)"
             ),
         },
         "10 seeds afresh": {"command": search},
@@ -68,7 +76,7 @@ def _table_cases(table: Path, search: list, run: Path, other: Path, tiny: bool) 
             "command": _command("predict", run, table, "--coverage=0.9", "--out=new.csv"),
             "python": python("jaxmlp.load(run).predict_table(table, coverage=0.9)"),
         },
-        "importance": {"python": python("jaxmlp.load(run).importance(jaxmlp.read(table).test)")},
+        "importance": {"python": python(IMPORTANCE)},
     }
 
 
