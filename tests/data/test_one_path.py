@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from jaxmlp.data import Encoding, as_dataset, read, read_cells, read_rows
+from jaxmlp.data import Dataset, Encoding, Schema, as_dataset, read, read_cells, read_rows
 from jaxmlp.errors import InputError
 
 
@@ -105,6 +105,13 @@ def test_any_frame_is_matched_by_name(houses, convert):
     reordered = convert(houses.iloc[:, ::-1])
     np.testing.assert_array_equal(encoding.features(reordered), encoding.features(houses))
     assert len(read_rows(reordered, encoding).labelled[1]) == 60
+
+
+def test_a_feature_named_like_an_unnamed_target(rng):
+    x, y = rng.normal(size=(20, 2)), rng.normal(size=20)
+    encoding = Encoding.fit(Dataset(x, y, None, schema=Schema.of_array(2, "xy")))
+    rows = as_dataset((pd.DataFrame(x, columns=[*"xy"]), y), like=encoding)
+    assert (rows.x.tolist(), rows.y.tolist()) == (x.tolist(), y.tolist())
 
 
 def test_a_polars_pair(houses):

@@ -56,6 +56,7 @@ def apply_schema(
     join_one_hot(table, name)
     _align(table, schema, name)
     if table.y is not None:
+        name += " (the target)" * (name in schema.kinds)  # a feature may be called y too
         table.columns[name] = table.y
     parser = Parser(table, schema.conventions, Conventions((), options.decimal, options.dates))
     columns = {column: parser.parse(column, kind) for column, kind in schema.kinds.items()}
