@@ -5,6 +5,7 @@ blocks, in an empty folder. A comment on the line before a block changes that:
 
     <!-- not run -->          too long to run, or only an illustration
     <!-- save as NAME -->     the block is a file that later examples read
+    <!-- quoted from PATH --> the block is an excerpt of that source file
     <!-- exits 1 -->          the status that the block's last command ends with
 """
 
@@ -23,7 +24,7 @@ from jaxmlp.cli import main
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(
-    r"^(?: *<!-- (?P<marker>(?:not run|save as|exits).*?) -->\s*\n)?"
+    r"^(?: *<!-- (?P<marker>(?:not run|save as|quoted from|exits).*?) -->\s*\n)?"
     r"(?P<indent> *)```(?P<language>\w*)\n(?P<code>(?s:.*?))^(?P=indent)```$",
     re.MULTILINE,
 )
@@ -36,7 +37,7 @@ WITH_DOCTESTS = [
 
 
 @pytest.fixture
-def run_page(tmp_path, monkeypatch):
+def run_page(tmp_path, monkeypatch, small_portfolio):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.setattr("jaxmlp.models.sizing.STEPS", 36)  # default grids in full, but briefly
@@ -59,7 +60,10 @@ def run_page(tmp_path, monkeypatch):
             above = text.count("\n", 0, block.start("code"))
             if marker.startswith("not run"):
                 continue
-            if marker.startswith("save as "):
+            if marker.startswith("quoted from "):
+                source = (ROOT / marker.removeprefix("quoted from ")).read_text(encoding="utf-8")
+                assert " ".join(code.split()) in " ".join(source.split()), f"{name}, line {above}"
+            elif marker.startswith("save as "):
                 Path(marker.removeprefix("save as ")).write_text(code, encoding="utf-8")
             elif block["language"] == "python":
                 exec(compile("\n" * above + code, name, "exec"), variables)

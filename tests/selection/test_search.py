@@ -190,4 +190,4 @@ def test_a_race_stops_the_hopeless_and_leaves_the_rest_as_they_were(run, axes, t
             assert trial.scores == pytest.approx(whole.scores, rel=1e-5)
     assert raced.best == full.best
     assert raced.run["search_operations"] < 0.6 * full.run["search_operations"]
-    assert "The race stopped 16 early" in str(raced)
+    assert "The race stopped 16 early" in " ".join(str(raced).split())

@@ -105,6 +105,7 @@ def test_each_loss_finds_its_own_centre_of_each_group(loss, best):
 @pytest.mark.parametrize("shape", [(6, 20), (20, 6)])
 def test_orthogonalising_keeps_the_singular_vectors_and_levels_the_values(shape):
     u, _, vt = np.linalg.svd(np.random.default_rng(0).normal(size=shape), full_matrices=False)
-    levelled = u.T @ np.array(orthogonalise(1e3 * u * np.geomspace(1, 0.1, 6) @ vt)) @ vt.T
+    [result] = orthogonalise([1e3 * u * np.geomspace(1, 0.1, 6) @ vt])
+    levelled = u.T @ np.array(result) @ vt.T
     np.testing.assert_allclose(levelled, np.diag(np.diag(levelled)), atol=1e-4)
     assert 0.6 < np.diag(levelled).min() <= np.diag(levelled).max() < 1.25

@@ -70,7 +70,7 @@ def numpy_training(config, x, y, replica):
             elif config.optimizer == "muon" and name in ("weight_0", "weight_1"):
                 first[name] = beta * first[name] + g
                 gain = math.sqrt(max(1, g.shape[0] / g.shape[1]))
-                direction = gain * np.array(orthogonalise(g + beta * first[name])) + decay
+                direction = gain * np.array(orthogonalise([g + beta * first[name]])[0]) + decay
                 rate *= config.muon_rate / config.learning_rate
             else:
                 beta1, beta2 = 0.9 if config.optimizer == "muon" else beta, config.beta2
