@@ -36,7 +36,7 @@ class Axis(NamedTuple):
 Condition = tuple[Callable[["Config"], bool], str]
 ALWAYS: Condition = (lambda config: True, "")
 HAS_LAYERS: Condition = (
-    lambda config: not _code_has(config.network, "init"),
+    lambda config: not _is_complete(config.network),
     "a network other than a Flax module",
 )
 BUILT_IN: Condition = (
@@ -49,7 +49,7 @@ EMBEDS: Condition = (
 )
 SCALES: Condition = (lambda config: BUILT_IN[0](config) and config.input_scale, "input_scale=true")
 TAKES_RATE: Condition = (
-    lambda config: not _code_has(config.optimizer, "update"),
+    lambda config: not _is_complete(config.optimizer),
     "an optimiser that is a name, or a function of the rate such as optax.lion",
 )
 NAMED: Condition = (lambda config: isinstance(config.optimizer, str), "a built-in optimiser")
@@ -57,8 +57,8 @@ ADAPTIVE: Condition = (lambda config: config.optimizer in ("adam", "muon"), "ada
 MUON: Condition = (lambda config: config.optimizer == "muon", "optimizer=muon")
 
 
-def _code_has(value: Any, attribute: str) -> bool:
-    return isinstance(value, Custom) and hasattr(value.code, attribute)
+def _is_complete(value: Any) -> bool:
+    return isinstance(value, Custom) and value.is_complete
 
 
 def axis(
@@ -175,7 +175,9 @@ class Config:
     def to_dict(self) -> dict[str, Any]:
         """The fields as files hold them, with only the name of a user's own code."""
         return {
-            name: {"custom": value.name} if isinstance(value, Custom) else value
+            name: {"custom": value.name, "complete": value.is_complete}
+            if isinstance(value, Custom)
+            else value
             for name, value in vars(self).items()
         }
 

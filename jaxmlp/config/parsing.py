@@ -11,14 +11,20 @@ Parser = Callable[[str, Any], Any]
 LARGEST_COUNT = 1_000_000  # of epochs, or of a layer's units
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, repr=False)
 class Custom:
-    """A user's own network or optimiser. Files keep only the name, so there `code` is None."""
+    """A user's own network or optimiser. Files keep no code, so from there `code` is None."""
 
     name: str
     code: Any = None
+    # A Flax module or a finished Optax optimiser has its settings inside, out of the axes' reach.
+    is_complete: bool = False
 
-    def __str__(self) -> str:
+    def __post_init__(self) -> None:
+        if self.code is not None:
+            object.__setattr__(self, "is_complete", hasattr(self.code, "init"))
+
+    def __repr__(self) -> str:
         return self.name
 
     def __hash__(self) -> int:
@@ -100,20 +106,26 @@ def or_code(parser: Parser, kind: str, is_code: Callable[[Any], bool]) -> Parser
     def parse(name: str, value: Any) -> Any:
         if value is None or isinstance(value, str):
             return parser(name, value)
-        if isinstance(value, dict) and set(value) == {"custom"}:  # as files hold it
-            return Custom(str(value["custom"]))
+        if isinstance(value, dict) and "custom" in value:  # as files hold it
+            return Custom(str(value["custom"]), is_complete=bool(value.get("complete")))
         custom = value if isinstance(value, Custom) else Custom(_name_of(value), value)
         if custom.code is not None and not is_code(custom.code):
-            raise InputError(f"{name} must be {kind}, not {custom.code!r:.60}.")
+            raise InputError(f"{name} must be {kind}, not {_briefly(custom.code)}.")
         return custom
 
     return parse
 
 
+def _briefly(code: Any) -> str:
+    if isinstance(code, type):
+        return f"the class {code.__name__}"
+    return f"a {type(code).__module__}.{type(code).__name__}"
+
+
 def _name_of(code: Any) -> str:
     """A function's name, or an object's class with its plain settings."""
     if not dataclasses.is_dataclass(code):
-        name = getattr(code, "__name__", "")
+        name = getattr(getattr(code, "func", code), "__name__", "")  # it may be a partial
         return name if name.isidentifier() else "custom"
     settings = [
         f"{field.name}={value!r}"

@@ -40,6 +40,7 @@ def test_the_regressor_is_the_search_on_a_raw_frame_and_is_silent(table, capsys)
 
 def test_the_classifier_keeps_labels_as_they_are_and_follows_weights(table):
     x, crop = table
+    x = x.rename(columns={"sun": "y"})  # which is no target
     y = np.where(crop > crop.median(), "NA", "1.0")  # in a file, a gap and a number
     plain, tilted = (SearchClassifier().fit(x, y, w) for w in (None, np.where(y == "NA", 20, 1)))
     assert plain.classes_.tolist() == ["1.0", "NA"]

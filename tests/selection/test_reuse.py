@@ -7,6 +7,7 @@ import pytest
 
 import jaxmlp
 from jaxmlp import InputError, SearchResult
+from jaxmlp.training.store import read_outcomes
 
 
 @pytest.mark.parametrize(
@@ -61,3 +62,14 @@ def test_a_finished_run_loads_from_its_folder_alone(reference, assert_same_run, 
     loaded = SearchResult.load(shutil.copytree(reference.folder, tmp_path / "moved"))
     assert_same_run(loaded, reference)
     assert str(loaded) == str(reference)
+
+
+def test_kept_predictions_are_capped_and_scores_are_not(run, reference, monkeypatch, tmp_path):
+    monkeypatch.setattr("jaxmlp.training.trainer.KEPT_BYTES", 16 * 100 * 3 * 2)
+    capped = run(tmp_path / "capped")
+    outcomes = read_outcomes(capped.folder / "members.msgpack").values()
+    assert {o.held_out.shape for o in outcomes if o.held_out is not None} == {(100, 3)}
+    assert capped.ranked[0].scores == reference.ranked[0].scores
+    # Another metric needs all the rows again.
+    built = run(tmp_path / "built", reuse=capped.folder, metric="roc_auc")
+    assert built.run["members"] == {"trained": 16, "reused": 4}

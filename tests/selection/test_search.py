@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import chex
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -16,6 +17,7 @@ from jaxmlp.selection.trials import ranking
 from jaxmlp.training.folds import Folds, Variant
 from jaxmlp.training.members import Replica
 from jaxmlp.training.packing import Request
+from jaxmlp.training.schedule import Schedule
 from jaxmlp.training.trainer import open_trainer
 
 
@@ -191,3 +193,42 @@ def test_a_race_stops_the_hopeless_and_leaves_the_rest_as_they_were(run, axes, t
     assert raced.best == full.best
     assert raced.run["search_operations"] < 0.6 * full.run["search_operations"]
     assert "The race stopped 16 early" in " ".join(str(raced).split())
+
+
+def test_a_races_survivors_take_each_shared_step_once(make_blobs, monkeypatch):
+    taken, steps_of = [], Schedule.steps_of
+
+    def note(schedule, chunk, longest):
+        taken.extend(range(chunk.start, chunk.stop))
+        return steps_of(schedule, chunk, longest)
+
+    monkeypatch.setattr(Schedule, "steps_of", note)
+    config = Config(8, epochs=12, batch_size=64, schedule="constant")
+    jaxmlp.search(make_blobs(1200), config, seeds=4, race=True, progress=False)
+    refit_only = taken.count(12 * 15)  # the refit has more rows, and so more steps
+    assert taken.count(0) - refit_only == taken.count(12 * 15 - 1) - refit_only > 0
+
+
+def test_a_score_weighs_the_held_out_rows(make_blobs):
+    x, y = make_blobs(200)
+    weights = np.where(y == 0, 9.0, 1.0)
+    seen = []
+
+    def metric(predictions, truth, weights):
+        seen.append(weights[truth == 0].mean() / weights[truth == 1].mean())
+        return np.average(predictions.argmax(axis=1) == truth, weights=weights)
+
+    own = jaxmlp.Metric("own", metric, "classification", higher_is_better=True)
+    rows = as_dataset((x, y), weights=weights)
+    jaxmlp.search(rows, Config(8, epochs=1), metric=own, seeds=2, progress=False)
+    assert seen == pytest.approx([9] * max(10, len(seen)))
+
+
+def test_a_categorys_statistic_never_holds_a_training_rows_own_target():
+    rng = np.random.default_rng(0)
+    towns = pd.DataFrame({"town": [f"town {number}" for number in rng.integers(300, size=1500)]})
+    rows = jaxmlp.read((towns, rng.normal(size=1500)), group="none").train
+    encoded = Folds(rows, folds(rows, 0)).encoded(Variant.of(Config()))
+    train = encoded.folds[0].train
+    assert encoded.folds[0].encoding.numeric == 1
+    assert np.corrcoef(encoded.rows.x[train, 0], encoded.rows.y[train])[0, 1] < 0.1

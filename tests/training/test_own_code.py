@@ -12,6 +12,7 @@ from flax import linen
 
 import jaxmlp
 from jaxmlp import Config, InputError, Network, fit, grid
+from jaxmlp.config import AXES
 
 FULL = Config(epochs=5, batch_size="full", schedule="constant")
 
@@ -150,6 +151,8 @@ def test_own_networks_and_optimisers_are_axes_with_names():
     assert networks == ["Nested", "Nested(width=9)", "Sequential"]
     mixed = grid(optimizer=["adam", optax.lion, optax.sgd(1), optax.sgd(2)])
     assert [str(config.optimizer) for config in mixed] == ["adam", "lion", "custom 1", "custom 2"]
+    reloaded = [Config(**config.to_dict()) for config in mixed]
+    assert [AXES["learning_rate"].applies(c) for c in reloaded] == [True, True, False, False]
     assert [str(c.optimizer) for c in grid(optimizer={"slow": optax.sgd(1)})] == ["slow"]
 
 

@@ -52,6 +52,7 @@ ADDING = Config((UNITS, UNITS), "sigmoid", 1, STEPS, "full", "sgd", 0, "constant
 
 def test_dropout_and_noise_are_new_in_every_step_layer_and_seed(monkeypatch):
     monkeypatch.setattr("jaxmlp.training.packing.MOST_CHUNK_STEPS", 7)
+    monkeypatch.setattr("jaxmlp.training.hardware.usable_cores", lambda: 1)  # so one pack
 
     def draws(params, x, targets, weights, activations, loss):
         first, second = (layer.value(jnp.zeros((UNITS, ROWS))) for layer in activations)

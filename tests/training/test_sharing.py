@@ -2,11 +2,13 @@
 
 import chex
 import numpy as np
+import optax
 import pytest
 
 from jaxmlp import fit, grid
 from jaxmlp.data import as_dataset
 from jaxmlp.models.fitting import assemble
+from jaxmlp.nets.architecture import Dimensions
 from jaxmlp.training.folds import Folds
 from jaxmlp.training.hardware import Capacity
 from jaxmlp.training.members import Member, Replica
@@ -51,3 +53,11 @@ def test_a_padded_member_equals_itself_alone(make_blobs):
         padded, alone = assemble(folds, outcomes, {config: 1}), fit(data, config, seeds=1)
         chex.assert_trees_all_close(padded.params, alone.params, atol=2e-5)
         np.testing.assert_allclose(padded.history.loss["train"], alone.history.loss["train"], 1e-4)
+
+
+def test_a_users_optimiser_is_never_padded():
+    """Its step may depend on a matrix's size, as Adafactor's does."""
+    configs = grid(hidden=[5, 6], optimizer=["adam", optax.adafactor], epochs=1)
+    wanted = {config: [Replica(0, 0, 0)] for config in configs}
+    programs = programs_for(wanted, Dimensions(3, 3, 1), 100, "cpu")
+    assert [programs[config].architecture.sizes[1] for config in configs] == [6, 5, 6, 6]
