@@ -15,7 +15,8 @@ import pytest
 import jaxmlp
 from jaxmlp import InputError
 from jaxmlp.training import driver, executors, packing
-from jaxmlp.training.store import Store
+from jaxmlp.training.members import Curves, Outcome
+from jaxmlp.training.store import Store, read_outcomes, write_outcomes
 
 
 def contents(folder):
@@ -57,17 +58,24 @@ def test_a_full_disk_loses_no_work(run, reference, assert_same_run, fill_disk_af
     assert not list(tmp_path.rglob("*.partial"))
 
 
-@pytest.mark.parametrize("ending", [b"", bytes(200)], ids=["truncated", "zeroed"])
-def test_damaged_files_are_recomputed(
-    run, reference, assert_same_run, fill_disk_after, tmp_path, ending
-):
+def test_zeros_anywhere_in_a_stored_file_show_it_damaged(tmp_path):
+    ones = np.full((9, 2), 1.1, np.float32)
+    write_outcomes(path := tmp_path / "file", {"key": Outcome(False, ones, Curves(ones, ones))})
+    whole = path.read_bytes()
+    np.testing.assert_array_equal(read_outcomes(path)["key"].curves.loss, ones)
+    for start in range(len(whole) - 8):
+        path.write_bytes(whole[:start] + bytes(8) + whole[start + 8 :])
+        assert read_outcomes(path) is None
+
+
+def test_truncated_files_are_recomputed(run, reference, assert_same_run, fill_disk_after, tmp_path):
     fill_disk_after(5)
     with pytest.raises(InputError):
         run(tmp_path)
     saved = contents(tmp_path / "packs")
     assert len(saved) > 1
     for path, data in saved.items():
-        path.write_bytes(data[:-200] + ending)
+        path.write_bytes(data[:-9])
     fill_disk_after(1000)
     assert_same_run(run(tmp_path), reference)
 

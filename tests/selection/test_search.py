@@ -205,8 +205,7 @@ def test_a_races_survivors_take_each_shared_step_once(make_blobs, monkeypatch):
     monkeypatch.setattr(Schedule, "steps_of", note)
     config = Config(8, epochs=12, batch_size=64, schedule="constant")
     jaxmlp.search(make_blobs(1200), config, seeds=4, race=True, progress=False)
-    refit_only = taken.count(12 * 15)  # the refit has more rows, and so more steps
-    assert taken.count(0) - refit_only == taken.count(12 * 15 - 1) - refit_only > 0
+    assert taken.count(0) == taken.count(12 * 15 - 1) > 0  # 960 rows make 15 batches
 
 
 def test_a_score_weighs_the_held_out_rows(make_blobs):
