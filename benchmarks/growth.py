@@ -22,7 +22,7 @@ def measure(bench: Bench) -> None:
     for _ in bench.rounds(1):
         for name, table in tables.items():
             run = bench.new_folder()
-            commands = {
+            commands: dict[str, list] = {
                 "search": [table, *options(GRID), "--no-report", f"--out={run}"],
                 "report": [run],
                 "predict": [run, table, "--out=predictions.csv"],

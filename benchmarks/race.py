@@ -23,7 +23,10 @@ DATA: dict[str, Callable[[], Any]] = {
     "friedman": partial(datasets.make_friedman1, 4000, noise=1, random_state=0),
     "mnist_6000": partial(inputs.small_mnist, 6000),
 }
-TIMED = {"digits": inputs.digits, "mnist_60000": partial(inputs.small_mnist, 60_000)}
+TIMED: dict[str, Callable[[], Any]] = {
+    "digits": inputs.digits,
+    "mnist_60000": partial(inputs.small_mnist, 60_000),
+}
 STEPS = 1500  # in the longer budget
 
 

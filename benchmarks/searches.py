@@ -89,7 +89,7 @@ def _peer_search(bench: Bench, name: str, problem: Path, cache: Path) -> dict:
     return result
 
 
-def pose_for_peers(data: Any, axes: dict[str, str], seeds: int, device: str) -> dict:
+def pose_for_peers(data: Any, axes: dict[str, Any], seeds: int, device: str) -> dict:
     """The grid, splits and scaling that the command arrives at."""
     import jaxmlp
     from jaxmlp.data import Dataset, Encoding, folds
