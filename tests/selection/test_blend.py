@@ -93,3 +93,16 @@ def test_with_given_validation_rows_the_blend_is_refitted_on_them_too(plots, sma
     assert (result.data["folds"], result.run["refit"]) == (1, True)
     assert result.ensemble.encoding.target_centre == pytest.approx(y.mean())
     np.testing.assert_allclose(result.ensemble.predict(x), blended_by_hand(result, x), rtol=1e-6)
+
+
+def test_the_model_has_the_weights_that_were_chosen(run, monkeypatch, tmp_path):
+    def chosen(held_out, metric):
+        return dict(zip(held_out.configs[2:], (0.25, 0.75), strict=True))
+
+    monkeypatch.setattr("jaxmlp.selection.search.blend_weights", chosen)
+    result = run(tmp_path, blend=True)
+    assert result.blend == [
+        {"configuration": 3, "weight": 0.75},
+        {"configuration": 2, "weight": 0.25},
+    ]
+    assert jaxmlp.load(tmp_path).member_weights.tolist() == [0.75 / 4] * 4 + [0.25 / 4] * 4
