@@ -55,3 +55,9 @@ def test_an_unfinished_one_is_left_alone(jaxmlp):
     status, _, message = jaxmlp(f"{SEARCH} --out run")
     assert (status, contents()) == (2, before)
     assert "cannot continue" in message
+
+
+def test_compare_says_what_it_lacks(jaxmlp):
+    status, _, message = jaxmlp("compare run kind.csv")
+    assert status == 2
+    assert "0.1.0 made it" in message
