@@ -10,7 +10,7 @@ from jaxmlp.check.answer import Answer
 from jaxmlp.check.language.expressions import Apply, Expression, Ref, Sum
 from jaxmlp.check.network import Network
 from jaxmlp.check.sample import Sample
-from jaxmlp.check.unroll import Binding, bind
+from jaxmlp.check.slices import Binding, bind
 from verification.derivations import Derivation
 from verification.typeset import typeset
 

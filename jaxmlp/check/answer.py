@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Literal
 
 from jaxmlp.check.circuit import Node
 from jaxmlp.check.language.expressions import Equation, Partial, Ref, Shift, Span, parts
-from jaxmlp.check.language.names import LOSS_NAMES, RATE_NAMES
+from jaxmlp.check.language.names import LOSS_NAMES, OUTPUT_NAMES, RATE_NAMES
 from jaxmlp.check.language.parse import parse
 from jaxmlp.check.limits import Budget, Fault, RuleError
 from jaxmlp.check.network import ALPHA, Network
 from jaxmlp.check.results import Remark
+from jaxmlp.check.slices import bind, require_definable, require_distinct
 from jaxmlp.check.tensors import Tensor, transpose_hint
-from jaxmlp.check.unroll import bind, require_definable, require_distinct
 from jaxmlp.errors import InputError
 
+RATE = Ref("alpha")
 Form = Literal["new value", "gradient", "step"]
 # Names that stand for a weight's rule, where no line states one outright.
 STAND_INS: dict[Form, str] = {
@@ -63,7 +65,14 @@ class Answer:
             raise InputError(
                 "holds no equations. `jaxmlp check --template` prints a file to fill in."
             )
+        rates = [e for e in equations if _sets_rate(e, network)]
+        equations = [
+            _tidied(e, network) for e in equations if e not in rates or e.target.name != "alpha"
+        ]
         answer = cls(equations, network)
+        answer.unroller.used |= {e for e in equations if e.value is RATE}
+        note = "the rules are judged for any rate."
+        answer.remarks += [Remark(equation.line, "note", note) for equation in rates]
         for alias, name in names.aliased.items():
             if name in network.roles["target"]:
                 others = {a for a, n in names.aliased.items() if n == name} | names.read & {name}
@@ -76,14 +85,17 @@ class Answer:
                 answer.remarks.append(
                     Remark(line, "note", f"{alias} is read as the target, {name}.")
                 )
-        rates = [
+            elif alias in OUTPUT_NAMES:
+                note = f"{alias} is read as the output, {name}."
+                answer.remarks.append(Remark(names.lines[alias], "note", note))
+        spellings = [
             alias
             for alias in RATE_NAMES
             if alias in names.aliased or alias in names.read & {"alpha"}
         ]
-        if len(rates) > 1:
-            cause = f"{rates[0]} and {rates[1]} cannot both be the rate. Use one."
-            raise RuleError(names.lines[rates[1]], cause)
+        if len(spellings) > 1:
+            cause = f"{spellings[0]} and {spellings[1]} cannot both be the rate. Use one."
+            raise RuleError(names.lines[spellings[1]], cause)
         return answer
 
     def new_weights(self, rule: Rule) -> dict[Ref, Node]:
@@ -148,6 +160,22 @@ class Answer:
                     note = f"{equation.target.name} is read as the {what} {weight}."
                     self.remarks.append(Remark(equation.line, "note", note))
                     yield Rule(equation, weight, form)
+
+
+def _sets_rate(equation: Equation, network: Network) -> bool:
+    name = equation.target.name
+    is_rate = name == "alpha" or (name in RATE_NAMES and name not in network.values)
+    return is_rate and isinstance(equation.value, Fraction)
+
+
+def _tidied(equation: Equation, network: Network) -> Equation:
+    """`lr = 0.1` only names the rate, and σ′(u) = ... is an identity, to be tried on some u."""
+    if _sets_rate(equation, network):
+        return replace(equation, value=RATE)
+    if equation.is_identity and equation.parameter and equation.parameter not in network.values:
+        *steps, value = (equation.applied(x, RATE) for x in (*equation.steps, equation.value))
+        return replace(equation, value=value, steps=tuple(steps))
+    return equation
 
 
 def _is_gradient(name: str, weight: str) -> bool:

@@ -4,13 +4,13 @@ The proof, the numbers and jax.grad all run this one graph. Equal formulas are o
 of definitions that doubles at each line stays as short as the file.
 """
 
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 from weakref import WeakValueDictionary
 
 from jaxmlp.check import limits
-from jaxmlp.check.limits import Fault
+from jaxmlp.check.limits import Fault, RuleError
 
 _NODES: WeakValueDictionary[tuple, "Node"] = WeakValueDictionary()
 
@@ -155,3 +155,19 @@ def gradient(root: Node, given: Container[Node] = ()) -> dict[Node, Node]:
             for place, slope in slopes(node):
                 paths.setdefault(node.operands[place], []).append(derivatives[node] * slope)
     return derivatives | {node: total(terms) for node, terms in paths.items() if not node.constant}
+
+
+def require_small(nodes: Sequence[Node], limit: int, line: int) -> None:
+    operations = [node for node in nodes if node.operands and node.operation != "mark"]
+    costly = [
+        node
+        for node in operations
+        if node.operation in ("exp", "log")
+        or (node.operation == "pow" and getattr(node.operands[1].label, "denominator", 0) != 1)
+    ]
+    if len(operations) > limit or len(costly) > limits.FUNCTIONS:
+        raise RuleError(
+            line,
+            f"written out, the file passes the limit of {limit:,} distinct operations, or of "
+            f"{limits.FUNCTIONS:,} exponentials, logarithms and roots. Use smaller sizes.",
+        )

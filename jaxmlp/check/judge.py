@@ -6,14 +6,14 @@ from pathlib import Path
 
 from jaxmlp.check import limits
 from jaxmlp.check.answer import Answer, Rule
-from jaxmlp.check.circuit import Node, ordered
+from jaxmlp.check.circuit import Node, ordered, require_small
 from jaxmlp.check.diagnose import diagnose
 from jaxmlp.check.evidence import Evidence
 from jaxmlp.check.language.expressions import Ref
 from jaxmlp.check.language.notation import read_text
 from jaxmlp.check.limits import Budget, RuleError
 from jaxmlp.check.mistakes import find_mistakes
-from jaxmlp.check.network import Network, require_small
+from jaxmlp.check.network import Network
 from jaxmlp.check.remarks import other_lines
 from jaxmlp.check.repairs import SWAP, find_repair
 from jaxmlp.check.results import FileVerdict, Remark, RuleVerdict, Slip

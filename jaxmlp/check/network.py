@@ -9,15 +9,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxmlp.check import limits
-from jaxmlp.check.circuit import ONE, ZERO, Node, gradient, mark, ordered
+from jaxmlp.check.circuit import ONE, ZERO, Node, gradient, mark, ordered, require_small
 from jaxmlp.check.functions import Activation
 from jaxmlp.check.language.expressions import Declaration, Equation, Partial, Ref, Span
-from jaxmlp.check.language.names import LOSS, LOSS_NAMES, RATE_NAMES, TARGET_NAMES, Names
+from jaxmlp.check.language.names import (
+    LOSS,
+    LOSS_NAMES,
+    OUTPUT_NAMES,
+    RATE_NAMES,
+    TARGET_NAMES,
+    Names,
+)
 from jaxmlp.check.language.notation import read_text
 from jaxmlp.check.language.parse import parse
 from jaxmlp.check.limits import Fault, RuleError
+from jaxmlp.check.slices import require_definable
 from jaxmlp.check.tensors import Tensor
-from jaxmlp.check.unroll import Loose, Unroller, require_definable
+from jaxmlp.check.unroll import Loose, Unroller
 from jaxmlp.errors import InputError, unknown
 
 READY = {  # the files in networks/, and the sizes that fill their {0}, {1}, ...
@@ -119,6 +127,16 @@ class Network:
         aliases = dict.fromkeys(RATE_NAMES, "alpha")
         if len(targets := self.roles["target"]) == 1:
             aliases |= dict.fromkeys(TARGET_NAMES, targets[0])
+        in_loss = {
+            use.name
+            for n in self.nodes
+            if isinstance(use := n.label, Use) and use.line == self.loss_line
+        }
+        outputs = [
+            name for name in in_loss if not any(name in names for names in self.roles.values())
+        ]
+        if len(outputs) == 1:
+            aliases |= dict.fromkeys(OUTPUT_NAMES, outputs[0])
         return Names(self.values, aliases | dict.fromkeys(LOSS_NAMES[:3], _LOSS_VALUE))
 
     def unroller(
@@ -233,6 +251,8 @@ class Network:
             raise InputError("has no loss. End it with a line such as `loss = sum((out - t)^2)`.")
         forward = _Forward(dict(self.values), self.ranges, self.equations, self.batched)
         for name, equation in defined.items():
+            if equation.parameter and not equation.is_identity:
+                continue
             with forward.within(equation):
                 self.values[name] = forward.whole(name)
             for node in self.values[name].nodes:
@@ -240,11 +260,7 @@ class Network:
                     raise RuleError(loose.line, f"{loose}.")
         for equation in self.equations:
             if equation.steps or equation not in forward.used:
-                cause = (
-                    "has more than one ="
-                    if equation.steps
-                    else "states nothing that other lines do not"
-                )
+                cause = "has more than one =" if equation.steps else "is never used"
                 raise RuleError(equation.line, f"it {cause}.")
         value = self.values.pop(loss.target.name)
         if len(value.entries) != 1:
@@ -286,22 +302,6 @@ class Network:
 _LOSS_VALUE = "the loss"  # no file can spell this, so a rule file is free to define its own E
 _SUITS = dict.fromkeys(("one-hot", "sums-to-one"), "a target with at least 2 entries")
 _SUITS["bias-first"] = "an input vector"
-
-
-def require_small(nodes: Sequence[Node], limit: int, line: int) -> None:
-    operations = [node for node in nodes if node.operands and node.operation != "mark"]
-    costly = [
-        node
-        for node in operations
-        if node.operation in ("exp", "log")
-        or (node.operation == "pow" and getattr(node.operands[1].label, "denominator", 0) != 1)
-    ]
-    if len(operations) > limit or len(costly) > limits.FUNCTIONS:
-        raise RuleError(
-            line,
-            f"written out, the file passes the limit of {limit:,} distinct operations, or of "
-            f"{limits.FUNCTIONS:,} exponentials, logarithms and roots. Use smaller sizes.",
-        )
 
 
 def _listed(sizes: Sequence[int]) -> str:

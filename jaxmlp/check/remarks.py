@@ -14,6 +14,10 @@ from jaxmlp.check.tensors import Tensor
 
 def other_lines(answer: Answer, evidence: Evidence, rules: Collection[Equation]) -> list[Remark]:
     """Remarks on each line besides the `rules`, and on lines that override others."""
+    for equation in answer.definitions:
+        if equation.is_identity:  # writing it out brings its sides before _chains
+            with answer.unroller.within(equation):
+                answer.unroller.whole(equation.target.name)
     found = [*_restatements(answer, evidence), *_chains(answer, evidence)]
     found += _derivatives(answer, evidence, rules)
     unroller = answer.unroller

@@ -69,10 +69,11 @@ class Tensor:
             values = (Span(index, index + 1) if isinstance(index, int) else index).within(axis)
             if not values:
                 which = ("first ", "second ", "third ", "fourth ")[place % 4] * (len(self.axes) > 1)
-                bias = " (unit 0 is the bias unit, which has no input)" * (index == 0)
+                why = " (unit 0 is the bias unit, which has no input)" * (index == 0)
+                why += ", as indices count from 0" * (index == axis.stop and not axis.start)
                 raise RangeFault(
                     f"{ref} is out of range: the {which}index of {name} runs from {axis[0]} to "
-                    f"{axis[-1]}{bias}."
+                    f"{axis[-1]}{why}."
                 )
             chosen.append(values)
             if isinstance(index, Span):

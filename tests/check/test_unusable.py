@@ -20,6 +20,7 @@ NETWORK = Network.named("classification")
         ("x = O2(1)", "could mean `O2[1]` or `O2 * 1`"),
         ("x = log O2[1] l[1]", "could mean `log(O2[1]) * l[1]` or `log(O2[1] * l[1])`"),
         ("x = O2 · l", "could mean `u * v`, entry by entry, or `u @ v`"),
+        ("x = e^-X1[1]; e = 2", "could mean `exp(-X1[1])` or `power(e, -X1[1])`"),
         ("x = 1 000", "could mean"),
         ("x = softmax'(X2)", "the whole Jacobian or its diagonal"),
         ("x = eta * alpha", "cannot both be the rate"),

@@ -108,6 +108,17 @@ class Equation:
     value: Expression = field(repr=False)
     loose: tuple[str, ...] = ()  # letters that neither the target nor a sum binds
     steps: tuple[Expression, ...] = ()  # the middle sides of `a = b = c`
+    parameter: str | None = None  # the u of `f(u) = ...`, whose target is named `f()`
+
+    @property
+    def is_identity(self) -> bool:
+        """Whether the left side is a formula, as in σ′(z) = h (1 − h). That is then a step."""
+        return self.target.name.endswith(")") and not self.target.name.endswith("()")
+
+    def applied(self, side: Expression, argument: Expression) -> Expression:
+        """One side of a function's equation, with `argument` for its parameter."""
+        uses = (part for part in parts(side) if part == Ref(self.parameter or ""))
+        return substitute(side, {id(use): argument for use in uses})
 
 
 @dataclass(frozen=True)

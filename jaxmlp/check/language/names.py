@@ -1,8 +1,10 @@
 """Reading a symbol such as `a^{(1)}_{kn}`, `W_2` or `h_k^2`, given the names that exist."""
 
+import copy
 import difflib
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -12,10 +14,26 @@ from jaxmlp.check.limits import Fault
 from jaxmlp.errors import unknown
 
 LOSS = "E"
-LOSS_NAMES = ("loss", "E", "L", "J", "C", "Loss", "cost", "Cost", "error", "Error")
+LOSS_NAMES = ("loss", "E", "L", "J", "C", "Loss", "cost", "Cost", "error", "Error", "l")
 RATE_NAMES = ("alpha", "eta", "lr", "learning_rate")
-FUNCTION_NAMES = ("sigmoid", "tanh", "relu", "softplus", "softmax", "exp", "log", "sqrt", "outer")
+FUNCTION_NAMES = (
+    "sigmoid",
+    "tanh",
+    "relu",
+    "leaky_relu",
+    "softplus",
+    "softmax",
+    "exp",
+    "log",
+    "sqrt",
+    "outer",
+    "diag",
+)
 TARGET_NAMES = ("y", "t", "l", "target")
+OUTPUT_NAMES = ("yhat", "y_hat", "y_pred")
+LONGEST = 60  # characters in a symbol
+# Where one name may end and the next begin: after a Greek letter, a capital, a digit or a script.
+SEAMS = re.compile(r"(?:[α-ωA-Z0-9}]|(?<=_)\w)(?=[^\W\d_])")
 
 
 @dataclass(frozen=True)
@@ -30,14 +48,15 @@ class Symbol:
 
     @classmethod
     def of(cls, text: str) -> "Symbol":
+        if len(text) > LONGEST:
+            raise Fault(f"a name with its scripts may have at most {LONGEST} characters.")
         base = re.match(r"_*[^_^]*", text)[0]  # type: ignore[index]
         layer, power, subscripts = "", "", []
         for mark, braced, bare in re.findall(r"([_^])(?:\{(.*?)\}|([^_^]+))", text[len(base) :]):
             if mark == "_":
                 subscripts += [piece.replace(" ", "") for piece in (braced or bare).split(",")]
             elif re.fullmatch(r"\d", braced) or re.fullmatch(r"\d|\(\d\)", bare):
-                if power:
-                    raise Fault(f"{text} has two powers. Use brackets.")
+                layer += "^" * bool(power)  # no name has two, so this is several run together
                 power = braced or bare
             else:
                 label = (braced or bare).strip("()[]")
@@ -53,7 +72,8 @@ class Symbol:
     def indices(self, subscripts: int) -> tuple[Index, ...] | None:
         """The indices in the other subscripts, if they can be indices."""
         found = [subscript_indices(piece) for piece in self.subscripts[subscripts:]]
-        return None if None in found else sum(filter(None, found), ())
+        run_together = len(found) > 1 and any(len(indices or ()) > 1 for indices in found)  # h_kx_i
+        return None if None in found or run_together else sum(filter(None, found), ())
 
 
 def subscript_indices(piece: str) -> tuple[Index, ...] | None:
@@ -64,7 +84,7 @@ def subscript_indices(piece: str) -> tuple[Index, ...] | None:
 
     if re.fullmatch(r"\w[-+]\w", piece):
         return (Shift(one(piece[0]), piece[1], one(piece[2])),)
-    return tuple(map(one, piece)) if re.fullmatch(r"\w\w?", piece) else None
+    return tuple(map(one, piece)) if re.fullmatch(r"\w[^\WA-Z]?", piece) else None
 
 
 class Names:
@@ -133,13 +153,39 @@ class Names:
                 return readings.popitem()[1]
         if symbol.base == "δ" and len(pair := symbol.indices(0) or ()) == 2:
             return Ref("delta", pair)
-        # Greek letters need no space after them: αδ is a product.
-        if len(factors := re.split("(?<=[α-ω])(?=[^\\W\\d_])", symbol.text, maxsplit=1)) == 2:
-            return Apply("beside", tuple(self.resolve(Symbol.of(factor)) for factor in factors))
         name = symbol.name(len(symbol.subscripts) * (symbol.indices(0) is None))
         choices = [known[:20] for known in self.known]
         choices += difflib.get_close_matches(name, FUNCTION_NAMES, n=1, cutoff=0.7)
         raise Fault(str(unknown("name", name[:40], choices)))
+
+    def separated(self, text: str) -> str | None:
+        """`text` with spaces put in, if it is known names run together: αδ, Wx, h_kx_i."""
+        if len(text) > LONGEST or self._resolves(text):
+            return text
+        for seam in list(SEAMS.finditer(text))[::-1]:
+            if self._resolves(first := text[: seam.end()]):
+                others = self.separated(text[seam.end() :])
+                return others and f"{first} {others}"
+        return None
+
+    def _resolves(self, text: str) -> bool:
+        trial = copy.copy(self)  # which leaves no record of the names that it met
+        trial.aliased, trial.read = {}, set()
+        try:
+            trial.resolve(Symbol.of(text))
+        except Fault:
+            return False
+        return True
+
+    @contextmanager
+    def including(self, name: str | None) -> Iterator[None]:
+        """Know a function's parameter for the length of its line."""
+        before = self.known, self._by_key
+        self.known, self._by_key = list(self.known), dict(self._by_key)
+        if name:
+            self.add(name)
+        yield
+        self.known, self._by_key = before
 
     def exists(self, symbol: Symbol) -> bool:
         return self._find(symbol.name(len(symbol.subscripts), raised=True)) is not None

@@ -19,13 +19,16 @@ _GREEK_NAMES = (
 GREEK = dict(zip("αβγδεζηθικλμνξοπρςστυφχψω", _GREEK_NAMES.split(), strict=True))
 GREEK |= {letter.upper(): name.title() for letter, name in GREEK.items()}
 
+OWN_FUNCTION = "ƒ"
+
 SPELLINGS = {
     "-": r"− – — ‐ ‑",
     "*": r"⊙ ∘ ○ ∗ \odot \circ \ast",
     "·": r"⋅ • ∙ × \cdot \times",
     "⊗": r"\otimes",
     "/": r"÷ ∕ ⁄ \div",
-    "=": r"← ⟵ ⇐ ≔ ≡ := \leftarrow \longleftarrow \Leftarrow \gets \coloneqq \equiv \triangleq",
+    "=": r"← ⟵ → ⇐ ≔ ≡ := \leftarrow \longleftarrow \Leftarrow \gets \to \coloneqq "
+    r"\equiv \triangleq",
     "<=": r"≤ \le \leq",
     ">=": r"≥ \ge \geq",
     "!=": r"≠ \ne \neq",
@@ -44,10 +47,10 @@ SPELLINGS = {
     ")": r"\right] \right\} \}",
     r"\frac": r"\dfrac \tfrac",
     "_": r"\_",
-    "L": r"ℓ \ell",
+    " l": r"\ell",
     " ": r"\, \; \: \! ~ \quad \qquad \( \) \[ \] $ & `",
     "": r"\left \right \big \Big \bigg \Bigg \bigl \bigr \Bigl \Bigr \biggl \biggr \limits "
-    r"\nolimits \displaystyle \nonumber \notag",
+    r"\nolimits \displaystyle \nonumber \notag \item",
 }
 _SPELLED = {old: new for new, olds in SPELLINGS.items() for old in olds.split()}
 _SPELLED |= {f"\\{name}": f" {letter}" for letter, name in GREEK.items() if name != "Sigma"}
@@ -72,6 +75,12 @@ REWRITES: list[Rewrite] = [
     (r"\\(?:boxed|ensuremath)|\\ ", " "),
     (r"\\frac\s*([0-9])\s*([0-9])", r"\\frac{\1}{\2}"),
     (r"\\(?!frac)([A-Za-z]+)", r" \1"),
+    (r"\\frac\{\s*∂\s*\}(\{∂(?:[^{}]|\{[^{}]*\})*\})\s*(\w+)", r"\\frac{∂\2}\1"),
+    # What stands around an equation: a list's number, a title, "for all k".
+    (r"^\s*(?:[0-9]+[.)]|\(\w\)|[-*·]|[A-Za-z][A-Za-z0-9 ]*:)\s+(?=[^\s=].*=)", ""),
+    (r"(?:∀|\bfor ?(?:all|each|every)\b)\s*\w(?:\s*,\s*\w)*[\s.,]*$", ""),
+    (r"(?<=\w) ?\((new|old)\)", r"_\1"),
+    (r"\^\{\s*\*\s*(?=[0-9])", "^{"),
     # Scripts and indices close up to their name.
     (r"(?<=[_^∇Δ])\s+|(?<=[^\s=])\s+(?=_\{|\^)", ""),
     (r"\^\{\s*(?:[(\[][^{}]*|new|old)\s*\}", lambda found: found[0].replace(" ", "")),
@@ -84,6 +93,7 @@ REWRITES: list[Rewrite] = [
     (rf"(?i)\b(?:{_SLOPED}|softmax){_CALLED}", lambda found: found[0].lower()),
     (rf"(?:σ|\bsigma|\blogistic|\bexpit){_CALLED}", " sigmoid"),
     (rf"\b(?:d_?({_SLOPED})|({_SLOPED})_?(?:prime|deriv|derivative|grad))(?=\s*\()", r"\1\2'"),
+    (r"Σ(?=\s*\(.*\bfor\b)", " sum"),
     (r"\bln(?=\s*[({]|\s+[^\W\d])", "log"),
     (rf"\b(?:{'|'.join(_SYNONYMS)})(?=\s*\()", lambda found: _SYNONYMS[found[0]]),
     # Indicators, norms, gradients, and R's arrow.
@@ -135,14 +145,18 @@ def statements(text: str) -> list[Statement]:
     return [Statement(s.line, re.sub(r"(?<!\.)\s*[.,]$", "", s.text)) for s in found]
 
 
-def with_operators(text: str, values: Collection[str], defined: Collection[str]) -> str:
-    """`text` with `dE/dW` and `sum_n` as operators, unless the file defines such a name."""
+def with_operators(
+    text: str, values: Collection[str], defined: Collection[str], functions: Collection[str]
+) -> str:
+    """`text` with its own functions marked, and `dE/dW` and `sum_n` as operators if not names."""
 
     def derivative(found: re.Match[str]) -> str:
         known = found[2] in values or found[2].partition("_")[0] in values
         return f"∂{found[1]}{found[3]}∂" if known and f"d{found[2]}" not in defined else found[0]
 
     text = re.sub(r"\bd ?((\w+)(?:\[[^\]]*\])?)(\s*(?:/|\}\s*\{)\s*)d ?(?=\w)", derivative, text)
+    for name in functions:
+        text = re.sub(rf"\b{name}(?='?\()", OWN_FUNCTION + name, text)
     return re.sub(
         r"\bsum(_[a-z]\b|_\{)", lambda sum_: sum_[0] if sum_[0] in defined else f"Σ{sum_[1]}", text
     )
@@ -150,11 +164,12 @@ def with_operators(text: str, values: Collection[str], defined: Collection[str])
 
 def _pieces(text: str) -> Iterator[tuple[int, str]]:
     text = re.sub(r"\r\n?", "\n", text)
-    text = re.sub(r"(?m)[#%].*|^ *```.*", "", text)
+    text = re.sub(r"(?m)(?:[#%]|//).*|^ *```.*", "", text)
     text = re.sub(r"(?s)\\begin\{cases\}(.{0,400}?)\\end\{cases\}", _cases, text)
     for line, source in enumerate(text.split("\n"), start=1):
         _require_short(source.strip(), line)
-        for piece in re.split(r"\\\\(?:\[\w+\])?|(?<!\\);|,\s*\\q?quad|\\$", source):
+        pieces = re.split(r"\\\\(?:\[\w+\])?|(?<!\\);|,\s*\\q?quad|\\$", source)
+        for piece in filter(str.strip, pieces):
             piece = _plain_letters(piece)
             for pattern, replacement in REWRITES:
                 piece = re.sub(pattern, replacement, piece)
@@ -181,7 +196,7 @@ def _plain_letters(text: str) -> str:
     scripts = {"<super>": "^{%s}", "<sub>": "_{%s}", "<fraction>": "(%s)"}
     text = "".join(
         scripts.get(unicodedata.decomposition(c).partition(" ")[0], "%s") % c
-        for c in text.replace("ℓ", "L")
+        for c in text
         if unicodedata.category(c) != "Cf"  # such as the space of no width
     )
     raised, lowered = r"\^\{[^\0-\x7fᵀ]\}", r"_\{[^\0-\x7f]\}"

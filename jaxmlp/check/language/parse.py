@@ -4,15 +4,19 @@ import functools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from jaxmlp.check import limits
 from jaxmlp.check.language.expressions import Apply, Declaration, Equation, Expression, Partial
-from jaxmlp.check.language.names import LOSS_NAMES, Names, Symbol
+from jaxmlp.check.language.literals import interval, whole_number
+from jaxmlp.check.language.names import FUNCTION_NAMES, LOSS_NAMES, SEAMS, Names, Symbol
 from jaxmlp.check.language.notation import Statement, statements, with_operators
-from jaxmlp.check.language.translate import Translator, interval, whole_number
+from jaxmlp.check.language.translate import Translator
 from jaxmlp.check.limits import Fault, RuleError
+
+OWN_FUNCTION_HEAD = re.compile(r"(\w+)'?\([^\W\d]\)\s*=")
 
 
 def parse(
@@ -22,7 +26,9 @@ def parse(
     lines = statements(text)
     heads = {head[1] for line in lines if (head := re.match(r"(\w+)[^=/]*=", line.text))}
     values = {*names.known, *LOSS_NAMES, *heads}
-    lines = [Statement(line.line, with_operators(line.text, values, heads)) for line in lines]
+    functions = {head[1] for line in lines if (head := OWN_FUNCTION_HEAD.match(line.text))}
+    functions -= {*FUNCTION_NAMES, *names.known}
+    lines = [Statement(s.line, with_operators(s.text, values, heads, functions)) for s in lines]
     trees = {line: _tree(line) for line in lines}
 
     declarations: list[Declaration] = []
@@ -42,26 +48,43 @@ def parse(
         with _blaming(line):
             translator.define()
     for line, translator in translators:
-        with _blaming(line):
-            equations.append(_equation(translator, trees[line], line.line))
+        with _blaming(line), names.including(translator.parameter()):
+            if (spaced := _spaced(line, trees[line], names)) != line:
+                translator = Translator(spaced.text, names, _tree(spaced))
+            equations.append(_equation(translator, line.line))
         names.lines = dict.fromkeys(names.aliased, line.line) | names.lines
     return declarations, equations
 
 
-def _equation(translator: Translator, tree: Tree, line: int) -> Equation:
+def _spaced(line: Statement, tree: Tree, names: Names) -> Statement:
+    """`line` with spaces between names that are run together on its right side."""
+    text, right = line.text, Tree("right", tree.children[2::2])
+    symbols: list[Any] = [symbol.children[0] for symbol in right.find_data("symbol")]
+    for token in sorted(symbols, key=lambda token: -token.start_pos):
+        if SEAMS.search(token):
+            text = (
+                text[: token.start_pos] + (names.separated(token) or token) + text[token.end_pos :]
+            )
+    return Statement(line.line, text)
+
+
+def _equation(translator: Translator, line: int) -> Equation:
+    tree: Any = translator.equation
     signs, sides = tree.children[1::2], tree.children[2::2]
     if set(signs[1:]) - {"="}:
         raise Fault("expected one equation, such as `W -= alpha * ...`.")
     left = translator.target()
     target = left.ref if isinstance(left, Partial) else left
     bound = frozenset(index for index in target.indices if isinstance(index, str))
+    if Equation(line, target, target).is_identity:
+        sides = [tree.children[0], *sides]
     values: list[Expression] = []
     for side in sides:
         translator.loose.clear()  # only the last side's matter
         value = translator.formula(side, bound)
         values.append(value if signs[0] == "=" else Apply(str(signs[0])[0], (target, value)))
     loose = tuple(dict.fromkeys(translator.loose))
-    return Equation(line, target, values[-1], loose, tuple(values[:-1]))
+    return Equation(line, target, values[-1], loose, tuple(values[:-1]), translator.parameter())
 
 
 def _declarations(tree: Tree, line: int, names: Names) -> Iterator[Declaration]:

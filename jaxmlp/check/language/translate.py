@@ -3,7 +3,6 @@
 import functools
 import re
 from dataclasses import dataclass, field, replace
-from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from typing import Any, NoReturn
 
@@ -24,7 +23,9 @@ from jaxmlp.check.language.expressions import (
     Sum,
     parts,
 )
+from jaxmlp.check.language.literals import interval, number, summation, whole_number
 from jaxmlp.check.language.names import LOSS, LOSS_NAMES, Names, Symbol, subscript_indices
+from jaxmlp.check.language.notation import OWN_FUNCTION
 from jaxmlp.check.limits import Fault
 
 Letters = frozenset[str]
@@ -46,14 +47,27 @@ class Translator:
         left: Any = self.equation.children[0]
         if left.data == "symbol":
             self.names.define(Symbol.of(left.children[0]), self._letters)
-        elif isinstance(target := self.target(), Ref):
+        elif left.data != "call" and isinstance(target := self.target(), Ref):
             self.names.add(target.name)
 
     def target(self) -> Ref | Partial:
         left: Any = self.equation.children[0]
+        if left.data == "call":  # f(u) = ..., or an identity such as σ′(z) = h (1 − h)
+            function, argument = map(self._text, left.children[:2])
+            if function.startswith(OWN_FUNCTION):
+                return Ref(f"{function.removeprefix(OWN_FUNCTION)}()")
+            letters = self._variable(left.children[1]).indices
+            return Ref(f"{function}({argument})", tuple(i for i in letters if isinstance(i, str)))
         if left.data == "partial":
             return Partial(*self._variables(*left.children))
         return self._variable(left)
+
+    def parameter(self) -> str | None:
+        """The u of a left side f(u)."""
+        match self.equation.children[0]:
+            case Tree(data="call", children=[_, Tree(data="symbol", children=[str(name)])]):
+                return self.names.new(Symbol.of(name), self._letters).name
+        return None
 
     def formula(self, tree: Any, bound: Letters) -> Expression:
         self.depth += 1
@@ -88,7 +102,12 @@ class Translator:
             case "factors", *_:
                 factors = map(inner, self._factors(tree))
                 return functools.reduce(lambda x, y: Apply("beside", (x, y)), factors)
-            case "power", Tree(data="symbol", children=["e"]), power if "e" not in self.names.known:
+            case "power", Tree(data="symbol", children=["e"]), power if any(
+                power.find_data("symbol")
+            ):
+                if "e" in self.names.known:
+                    exponent = self._text(power)
+                    self._two_meanings(tree, f"exp({exponent})", f"power(e, {exponent})")
                 return Apply("exp", (inner(power),))
             case "power", base, power:
                 return Apply("**", (inner(base), inner(power)))
@@ -120,16 +139,16 @@ class Translator:
                 return partial
             case "sigma", sign, term:
                 return self._sigma(sign, term, bound)
-            case ("looped_call", Tree(children=["sum"]), term, *loops) | (
-                "call", Tree(children=["sum"]), Tree(data="generator", children=[term, *loops]),
-            ):  # fmt: skip
+            case "looped_call", Tree(children=["sum"]), term, *loops:
                 return self._loops(term, loops, bound)
             case "call", Tree(children=["sum"]), term:
                 return self._sum_of_all(term, bound)
             case "call" | "bare_call", Tree(children=[str(name), *marks]), *arguments:
                 axes = [Fraction(x[-1]) for x in arguments if isinstance(x, Token)]
                 operands = [inner(x) for x in arguments if isinstance(x, Tree)]
-                value = Apply(name + "'" * ("'" in marks), (*operands, *axes))
+                value = Apply(
+                    name.removeprefix(OWN_FUNCTION) + "'" * ("'" in marks), (*operands, *axes)
+                )
                 powers = [number(str(mark)) for mark in marks if mark != "'"]
                 return Apply("**", (value, *powers)) if powers else value
         self._refuse(tree, "must have the form sum(... for n in outputs)")
@@ -168,36 +187,21 @@ class Translator:
             factors.append(first)
         return [*factors, tree]
 
-    def _sigma(self, sign: str, term: Tree, bound: Letters) -> Expression:
-        """Σ with `_n`, `_{i,j}`, `_{n=0}^{2}`, `_{n in outputs}`, `_{m != n}` or nothing."""
-        below, _, above = re.sub("[Σ_{}]", "", sign).partition("^")
-        limit = f"{below} ^{above}".replace(" in ", "∈").replace(" ", "")
-        if limit == "^":
+    def _sigma(self, sign: str, term: Any, bound: Letters) -> Expression:
+        letters, over, excluded = summation(sign)
+        if not letters:
             return self._sum_of_all(term, bound)
-        if found := re.fullmatch(r"([^\W\d])!=([^\W\d])\^", limit):
-            self._used((found[2],), bound)
-            body = Choice(found[1], "ne", found[2], self.formula(term, bound | {found[1]}))
-            return Sum(found[1], None, body)
-        over: str | range | None = None
-        if found := re.fullmatch(r"([^\W\d])∈(\w+)\^", limit):
-            over = found[2]
-        elif found := re.fullmatch(r"([^\W\d])=([0-9]{1,9})\^([0-9]{1,9})", limit):
-            over = range(int(found[2]), int(found[3]) + 1)
-        # From 0 or 1 to a size that is only a letter is the whole range, however one counts.
-        elif not (
-            found := re.fullmatch(
-                r"((?:[^\W\d],?)+)(?:(?:=[01])?\^[^\W\d]\w*|=0\^[^\W\d]\w*-1|\^)", limit
-            )
-        ):
-            self._refuse(sign, "is not a sum such as Σ_n, Σ_{n=0}^{2} or Σ_{m != n}")
-        letters = found[1].replace(",", "")
         value = self.formula(term, bound | set(letters))
+        if excluded:
+            value = Choice(letters, "ne", self._used((excluded,), bound)[0], value)
         for letter in reversed(letters):
             value = Sum(letter, over, value)
         return value
 
-    def _sum_of_all(self, term: Tree, bound: Letters) -> Expression:
+    def _sum_of_all(self, term: Any, bound: Letters) -> Expression:
         """A sum over the letters that nothing else binds, or else over every entry."""
+        if term.data == "generator":
+            return self._loops(term.children[0], term.children[1:], bound)
         before = len(self.loose)
         value = self.formula(term, bound)
         letters = dict.fromkeys(self.loose[before:])
@@ -296,29 +300,6 @@ class Translator:
         raise Fault(f"{self._text(part)!r} {why}.")
 
 
-def number(digits: str) -> Fraction:
-    """The number exactly as written: 0.1 is a tenth, not the float nearest to it."""
-    try:
-        value = Decimal(digits)
-        if max(value.adjusted() + 1, -int(value.as_tuple().exponent)) <= limits.DIGITS:
-            return Fraction(value)
-    except (InvalidOperation, ValueError):
-        pass
-    raise Fault(f"a number passes the limit of {limits.DIGITS} digits on each side of the point.")
-
-
-def whole_number(digits: str) -> int:
-    if (value := number(digits)).denominator != 1:
-        raise Fault(f"{digits} must be a whole number.")
-    return int(value)
-
-
-def interval(text: str) -> range:
-    """`1..3` holds both its ends."""
-    first, last = map(int, text.split(".."))
-    return range(first, last + 1)
-
-
 def _few(indices: tuple[Index, ...]) -> tuple[Index, ...]:
     if len(indices) > limits.INDICES:
         raise Fault(f"a name has more than {limits.INDICES} indices.")
@@ -329,12 +310,6 @@ def _picked(value: Expression, indices: tuple[Index, ...]) -> Expression:
     match value:
         case Ref(name, earlier) if not any(isinstance(index, Span) for index in earlier):
             return Ref(name, _few(earlier + indices))
-        case Apply("beside", (first, last)):  # in αδ[n], the index is δ's
-            return (
-                Pick(value, indices)
-                if first != Ref("alpha")
-                else Apply("beside", (first, _picked(last, indices)))
-            )
         case Fraction():
             raise Fault("a number takes no index. Put a space or * before the bracket.")
     return Pick(value, indices)
