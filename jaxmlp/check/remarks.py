@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from jaxmlp.check.answer import Answer
 from jaxmlp.check.evidence import Evidence
-from jaxmlp.check.language.expressions import Equation, Ref
+from jaxmlp.check.language.expressions import Equation, Partial, Ref, parts
 from jaxmlp.check.language.names import LOSS, LOSS_NAMES
 from jaxmlp.check.limits import Fault, RuleError
 from jaxmlp.check.results import Remark
@@ -18,14 +18,14 @@ def other_lines(answer: Answer, evidence: Evidence, rules: Collection[Equation])
         if equation.is_identity:  # writing it out brings its sides before _chains
             with answer.unroller.within(equation):
                 answer.unroller.whole(equation.target.name)
-    found = [*_restatements(answer, evidence), *_chains(answer, evidence)]
-    found += _derivatives(answer, evidence, rules)
     unroller = answer.unroller
+    found = [*_restatements(answer, evidence), *_derivatives(answer, evidence, rules)]
     idle = [e for e in answer.definitions if e not in rules and e not in unroller.used]
     for equation in idle:
         if _is_the_networks(equation, answer, evidence):
             found.append(Remark(equation.line, "note", f"{equation.target} is as in the network."))
             unroller.used.add(equation)
+    found += _chains(answer, evidence)
     for equation in idle:
         if equation not in unroller.used:
             text = f"no rule uses {equation.target}. Use it, or delete the line."
@@ -85,14 +85,19 @@ def _states(
 def _chains(answer: Answer, evidence: Evidence) -> Iterator[Remark]:
     """In `a = b = c`, c is what counts, and b must equal it. There ∂u/∂v is the true derivative."""
     unroller = answer.unroller
-    for equation, binding, last in unroller.chains[:]:
+    for equation, binding, last in unroller.chains:  # it grows as steps need more lines
         for step in equation.steps:
             unroller.derivative = answer.network.derivative
             try:
                 with unroller.within(equation):
                     nodes = unroller.value(step, binding).spread(last.shape)
             except RuleError as error:
-                yield Remark(equation.line, "note", f"only its last side is checked: {error.cause}")
+                # A chain rule between matrices is shorthand, which need not have a value.
+                if any(isinstance(part, Partial) for part in parts(step)):
+                    text = f"only its last side is checked: {error.cause}"
+                    yield Remark(equation.line, "note", text)
+                else:
+                    yield Remark(equation.line, "unequal", error.cause)
                 continue
             finally:
                 unroller.derivative = None

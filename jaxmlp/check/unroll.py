@@ -95,6 +95,8 @@ class Unroller:
             if others:
                 raise Fault(f"the index {others[0]} is neither on the left nor summed over.")
             first, value = next(iter(readings.items()))
+            if equation.steps:
+                self.chains.append((equation, {**binding, letter: first}, value))
             if len(readings) == 1:
                 return value
             label = Loose(equation.line, letter, first)

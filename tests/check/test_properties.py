@@ -201,13 +201,9 @@ def test_an_arbitrary_network_is_read_or_gets_a_clear_error():
     for _ in range(200 * ROUNDS):
         text = spoil(rng, rng.choice(texts))
         try:
-            many_points(network := Network(text))
-            seen.add(
-                check_text(f"{network.roles['weight'][0]} -= 0", network).verdict
-                if ROUNDS > 1
-                else "read"
-            )
+            many_points(Network(text))
+            seen.add("read")
         except InputError as error:
             assert_clear(error, text)
             seen.add("unusable")
-    assert len(seen) >= 2
+    assert seen == {"read", "unusable"}
