@@ -17,6 +17,7 @@ from jaxmlp.files import user_path
 from jaxmlp.models.baselines import predict_baselines
 from jaxmlp.models.storage import FILE_NAME
 from jaxmlp.progress import announce
+from jaxmlp.selection import format1
 from jaxmlp.selection.assessment import Assessment, assess
 from jaxmlp.selection.folder import PACKS, claimed, digest
 from jaxmlp.selection.results import REPORT, RESULTS, read_results, write_results
@@ -90,10 +91,10 @@ def run_with(
     spec = resolve(splits.train, splits.validation, options)
     folds = folds_of(spec)
     identity = _identity(spec, folds, splits)
-    folder = (
-        Path("runs", f"{splits.name}-{digest(identity)[:8]}") if out is None else user_path(out)
-    )
+    named = None if out is None else user_path(out)
+    folder = named or Path("runs", f"{splits.name}-{digest(identity)[:8]}")
     inheritance = Inheritance({}, 0) if reuse is None else inherit(user_path(reuse), identity)
+    folder, identity = format1.finished_run(named, spec, splits) or (folder, identity)
     deadline = started + (1 - TESTING_SHARE) * (spec.time_limit or math.inf)
     deadline -= TESTING_SECONDS + report * REPORT_SECONDS
     say = announce if progress else lambda message: None
@@ -101,7 +102,7 @@ def run_with(
     with claimed(folder, identity):
         if _is_finished(folder):
             say(f"{folder} holds this run, finished. Nothing is trained again.")
-            networks = list({config.network.code: 0 for config in spec.configs if config.network})
+            networks = [own.code for own in {config.network for config in spec.configs} if own]
             result = SearchResult.load(folder, networks or None)
         else:
             if (folder / PACKS).exists():
@@ -144,7 +145,7 @@ def _identity(spec: SearchSpec, folds: Folds, splits: Splits) -> dict[str, Any]:
         "test": splits.test.fingerprint(),
         "grid": digest([{name: c.to_dict()[name] for name in c.changed()} for c in configs]),
         "code": digest([code_digest(c, folds.dimensions) for c in own]) if own else None,
-        "metric": spec.metric.name,
+        "metric": spec.metric_identity,
         "positive": spec.metric.positive,
         "seeds": spec.scores_each,
         "seed": spec.seed,

@@ -27,7 +27,10 @@ def programs_for(
     families = defaultdict(list)
     for config in sorted(wanted, key=Config.order):
         built_in = config.network is None or getattr(config.network.code, "is_built_in", False)
-        shape = len(config.hidden) if built_in else config.hidden
+        # A user's code may depend on the shapes, so it is never padded.
+        shape = (
+            len(config.hidden) if built_in and isinstance(config.optimizer, str) else config.hidden
+        )
         static = without(config, (*_NOT_STATIC, "hidden"))
         families[static, shape, config.patience is None].append(config)
 

@@ -30,6 +30,7 @@ from jaxmlp.training.store import Keys, Shelf, Store
 MODEL_COPIES = 4  # a final model's weights: in packs, stacked, on the device, and as a file's bytes
 CURVE_BYTES = 3 * 24  # an evaluation of three sets' loss and error, in up to three copies
 KEPT_BYTES = 2**28  # of held-out predictions, over all of a search's members
+KEPT_MEMBER_BYTES = 2**22  # which only hundreds of classes reach
 FEWEST_KEPT_ROWS = 20
 
 
@@ -166,7 +167,8 @@ def _found(
 
 def _kept_rows(folds: Folds, wanted: Wanted) -> int:
     row_bytes = 2 * folds.dimensions.outputs if folds.data.classes else 8
-    return max(FEWEST_KEPT_ROWS, KEPT_BYTES // (row_bytes * sum(map(len, wanted.values()))))
+    each = min(KEPT_MEMBER_BYTES, KEPT_BYTES // sum(map(len, wanted.values())))
+    return max(FEWEST_KEPT_ROWS, each // row_bytes)
 
 
 def _refuse_oversized(folds: Folds, wanted: Wanted) -> None:
