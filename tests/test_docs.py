@@ -84,6 +84,21 @@ def test_a_pages_examples_run(run_page, page):
     run_page(page.read_text(encoding="utf-8"), str(page))
 
 
+def test_links_between_pages_lead_somewhere():
+    def anchors(page):
+        titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+        return {"", *(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles)}
+
+    broken = [
+        f"{page.name}: {name}#{anchor}"
+        for page in PAGES
+        for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8"))
+        if not (target := page.parent / name if name else page).exists()
+        or (anchor and anchor not in anchors(target))
+    ]
+    assert not broken
+
+
 @pytest.mark.parametrize("block", ["```python\nassert 0\n```", "```sh\njaxmlp --wrong\n```"])
 def test_a_broken_example_fails_unless_it_is_marked(run_page, block):
     run_page(f"<!-- not run -->\n{block}")

@@ -1,8 +1,9 @@
-"""What the commands do with a run folder that jaxmlp 0.1.0 wrote."""
+"""What the commands do with the run folders that releases wrote: format 1 unless it says 2."""
 
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format-1"
@@ -61,3 +62,18 @@ def test_compare_says_what_it_lacks(jaxmlp):
     status, _, message = jaxmlp("compare run kind.csv")
     assert status == 2
     assert "0.1.0 made it" in message
+
+
+def test_format_2_prints_compares_and_predicts_as_it_did(jaxmlp):
+    shutil.copytree(FIXTURES.with_name("format-2"), "two")
+    readme = FIXTURES.with_name("README.md").read_text().replace("\\\n", "")
+    [search] = [line for line in readme.splitlines() if "--blend" in line]
+    status, printed, notes = jaxmlp(search.removeprefix("jaxmlp ") + " --out two/run")
+    assert status == 0
+    assert "Nothing is trained again" in notes
+    assert "blend" in printed
+    assert jaxmlp("compare two/run two/run")[0] == 0
+    for name, model in {"kind": "run", "height": "height.safetensors --coverage 0.8"}.items():
+        assert jaxmlp(f"predict two/{model} new.csv --out now.csv")[0] == 0
+        now, then = pd.read_csv("now.csv"), pd.read_csv(f"two/{name}.csv")
+        pd.testing.assert_frame_equal(now, then, rtol=1e-4, atol=1e-5)
