@@ -54,7 +54,8 @@ class _Record(msgspec.Struct):
 
 def write(path: Path, model: Saved) -> None:
     encodings = {id(part.encoding): part.encoding for part in model.parts}
-    tensors, records = {}, []
+    tensors: Tensors = {}
+    records = []
     for number, part in enumerate(map(_without_needless_code, model.parts)):
         arrays = zip(_names(part.variables, number), jax.tree.leaves(part.variables), strict=True)
         # safetensors would scramble an array that is not contiguous.
@@ -167,5 +168,5 @@ def _layout(description: str, tensors: Tensors) -> bytes:
 def _checksum(tensors: Tensors, first: bytes) -> int:
     checksum = zlib.crc32(first)
     for name in sorted(tensors):
-        checksum = zlib.crc32(tensors[name], checksum)
+        checksum = zlib.crc32(tensors[name].data, checksum)
     return checksum

@@ -236,7 +236,7 @@ class UserModule(Architecture):
             self.shapes["params"],
         )
 
-    def _mode(self, training: bool) -> dict[str, bool]:
+    def _mode(self, training: bool) -> dict[str, Any]:
         """The usual keywords for training mode, as far as the module takes them."""
         flags = dict.fromkeys(("train", "training", "is_training"), training)
         flags |= dict.fromkeys(("deterministic", "use_running_average"), not training)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import cycle, product
 from os import PathLike
 from typing import Any
 
@@ -87,20 +88,19 @@ def resolve(train: Dataset, validation: Any, options: Options) -> SearchSpec:
     trials = None if options.trials is None else whole_number("trials", options.trials)
     given, thorough = _given(options)
     default = isinstance(given, Mapping) and set(given) <= MODIFIERS
-    uses_portfolio = default and not train.images and options.network is None
+    uses_portfolio = (default or thorough) and not train.images and options.network is None
 
     rows, splits = _split(train, validation, seed, uses_portfolio)
     size, finishers = max(len(fitted) for fitted, _ in splits), None
     if uses_portfolio:
         count = trials or (TIMED_TRIALS if time_limit else None)
         portfolio = portfolio_for(rows, size, seed, thorough, count)
-        changes = [{name: getattr(c, name) for name in given} for c in grid(**given)]
-        configs = [replace(c, **change) for c in portfolio.configs for change in changes]
+        configs = _overridden(portfolio.configs, given, seed, sampled=thorough)
         finishers = portfolio.finishers
     elif isinstance(given, Mapping):
         built_in = thorough_axes(rows) if thorough else default_axes(rows, size) if default else {}
         network = {} if options.network is None else {"network": options.network}
-        configs = grid(trials, seed, **built_in | given | network)
+        configs = grid(trials, seed, **{**built_in, **given, **network})
         if not default:
             require_effective(configs)
     else:
@@ -141,6 +141,15 @@ def _given(options: Options) -> tuple[Any, bool]:
     if isinstance(given, str | PathLike):
         given = read_axes(user_path(given))
     return ({**(given or {}), **axes} if isinstance(given, Mapping | None) else given), False
+
+
+def _overridden(
+    configs: list[Config], axes: Mapping[str, Any], seed: int, sampled: bool
+) -> list[Config]:
+    """Each configuration with every combination of these axes' values, or with a sample of one."""
+    values = grid(len(configs) if sampled else None, seed, **axes)
+    pairs = zip(configs, cycle(values)) if sampled else product(configs, values)
+    return [replace(c, **{name: getattr(own, name) for name in axes}) for c, own in pairs]
 
 
 def _listed(given: Any, options: Options) -> list[Config]:

@@ -106,3 +106,11 @@ def test_the_model_has_the_weights_that_were_chosen(run, monkeypatch, tmp_path):
         {"configuration": 2, "weight": 0.25},
     ]
     assert jaxmlp.load(tmp_path).member_weights.tolist() == [0.75 / 4] * 4 + [0.25 / 4] * 4
+
+
+def test_an_axis_beside_thorough_overrides_that_axis_of_a_tables_portfolio(splits):
+    axes = {"epochs": "3,4", "label_smoothing": 0}
+    whole, short = (resolve(splits.train, None, Options("thorough", own)) for own in (None, axes))
+    assert short.blend and len(short.configs) > len(resolve(splits.train, None, Options()).configs)
+    assert {config.epochs for config in short.configs} == {3, 4}
+    assert [c.learning_rate for c in short.configs] == [c.learning_rate for c in whole.configs]
