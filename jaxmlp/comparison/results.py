@@ -40,6 +40,7 @@ class Comparisons:
     score: float
     rows: int
     comparisons: Sequence[Comparison]
+    one_seed: bool = False  # whether any run has too few seeds to show their luck
 
     @property
     def metric(self) -> str:
@@ -76,6 +77,8 @@ class Comparisons:
             f"A difference is the run's score less the other's, paired on {self.rows:,} test rows. "
             "Its interval counts the luck of those rows and of each run's seeds."
         )
+        if self.one_seed:
+            note += " A run with one seed cannot show that luck: another seed might differ."
         if len(self.comparisons) > 1:
             note += f" Intervals and p-values allow for {len(self.comparisons)} comparisons."
         return "\n".join([*map(str.rstrip, lines), "", *textwrap.wrap(note, 100)])

@@ -34,7 +34,7 @@ def compare(
     """
     if not others:
         raise InputError("Name at least one run, or table of predictions, to compare with.")
-    run = _as_run(run)
+    run, sources = _as_run(run), [_as_run(o) if _is_folder(o) else o for o in others]
     table, classes = _test_table(run), run.data["classes"]
     sheet, scoring = Sheet(table, classes), run.scoring
     if metric is None and not scoring.is_built_in:
@@ -52,19 +52,18 @@ def compare(
             raise InputError(f"Cannot compare {name}: {str(error).rstrip('.')}.") from error
 
     own, comparisons, tests = estimate(run, str(run.folder)), [], len(others)
-    for number, other in enumerate(others, start=1):
+    for number, other in enumerate(sources, start=1):
         name = _name(other, number)
         theirs = estimate(other, name)
         gap = difference(own, theirs)
         # Bonferroni's correction, under which an interval excludes 0 just when p is below 5%.
         interval, p_value = gap.interval(1 - (1 - LEVEL) / tests), min(gap.p_value * tests, 1)
         comparisons.append(Comparison(name, theirs.value, gap.value, interval, p_value))
-    return Comparisons(str(run.folder), scoring, own.value, len(table), comparisons)
+    one_seed = any(isinstance(s, Results) and s.run["seeds"] == 1 for s in (run, *sources))
+    return Comparisons(str(run.folder), scoring, own.value, len(table), comparisons, one_seed)
 
 
 def _estimate(source: Any, sheet: Sheet, metric: Metric, classes: list[Any] | None) -> Estimate:
-    if isinstance(source, str | PathLike) and user_path(source).is_dir():
-        source = _as_run(source)
     if not isinstance(source, Results):
         predictions = sheet.predictions(_as_table(source, classes), metric, sheet.target)
         return _defined(sheet.sample.estimate(predictions, metric), metric)
@@ -83,6 +82,10 @@ def _defined(estimate: Estimate, metric: Metric) -> Estimate:
     if not np.isfinite([estimate.value, *estimate.influence]).all():
         raise InputError(f"{metric.label} has no value on these rows. Choose another metric")
     return estimate
+
+
+def _is_folder(source: Any) -> bool:
+    return isinstance(source, str | PathLike) and user_path(source).is_dir()
 
 
 def _as_run(run: Any) -> Results:

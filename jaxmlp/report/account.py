@@ -12,7 +12,6 @@ from jaxmlp.report.labels import legible, listing
 from jaxmlp.report.summary import summary
 from jaxmlp.report.words import (
     blend_parts,
-    brief,
     compared_axes,
     count,
     describe,
@@ -143,7 +142,7 @@ def _importance(result: Results) -> dict[str, str] | None:
 def _grid(result: Results) -> list[tuple[str, str]]:
     configs = [trial.config for trial in result.configurations]
     used = [axis for axis, declared in AXES.items() if any(map(declared.applies, configs))]
-    values = {named(axis): list(map(brief, scores_by_value(result, axis))) for axis in used}
+    values = {named(axis): list(scores_by_value(result, axis)) for axis in used}
     values = {axis.replace("hidden", "hidden widths"): v for axis, v in values.items()}
     if not any(config.network for config in configs):
         del values["network"]
@@ -158,7 +157,7 @@ def _effects(result: Results) -> list[list[str]]:
     for axis in compared_axes(result):
         scores = scores_by_value(result, axis)
         medians = sorted(
-            ((float(np.median(s)), brief(value)) for value, s in scores.items() if s),
+            ((float(np.median(s)), value) for value, s in scores.items() if s),
             reverse=metric.higher_is_better,
         )
         if len(medians) > 1:

@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from jaxmlp.config import AXES, Custom
 from jaxmlp.metrics import Metric
 from jaxmlp.report.labels import LABEL_SIZE, legible, widest
 from jaxmlp.report.style import BLUE, GREY, ORANGE, Chart, plot_style
-from jaxmlp.report.words import brief, compared_axes, status, tabulated_axes
+from jaxmlp.report.words import compared_axes, setting, status, tabulated_axes
 from jaxmlp.selection.results import Results
 from jaxmlp.selection.trials import Trial
 
@@ -32,7 +33,7 @@ def ranking_chart(result: Results) -> Chart:
     metric, ranked, names = result.scoring, result.ranked, tabulated_axes(result)
     rows = ranked if len(ranked) <= MOST_LABELLED else ranked[:TOP]
     labels = [
-        " · ".join(_brief(getattr(trial.config, name), 20) for name in names) for trial in rows
+        " · ".join(legible(setting(trial.config, name), 20) for name in names) for trial in rows
     ]
     finished = sum(trial.mean is not None for trial in ranked)
     overview = 2.0 if finished > len(rows) else 0
@@ -97,18 +98,19 @@ def effects_chart(result: Results) -> Chart:
     return chart
 
 
-def scores_by_value(result: Results, name: str) -> dict[Any, list[float]]:
+def scores_by_value(result: Results, name: str) -> dict[str, list[float]]:
     """For each value of an axis, in order, the means of the finished configurations with it."""
 
     def order(trial: Trial) -> tuple[Any, ...]:
         value = getattr(trial.config, name)
-        return type(value).__name__, len(value) if name == "hidden" else 0, value
+        comparable = value.name if isinstance(value, Custom) else value
+        return type(value).__name__, len(value) if name == "hidden" else 0, comparable
 
-    scores: dict[Any, list[float]] = {}
+    scores: dict[str, list[float]] = {}
     for trial in sorted(result.configurations, key=order):
-        means = scores.setdefault(getattr(trial.config, name), [])
-        if trial.mean is not None:
-            means.append(trial.mean)
+        if AXES[name].applies(trial.config):
+            means = scores.setdefault(setting(trial.config, name), [])
+            means += [] if trial.mean is None else [trial.mean]
     return scores
 
 
@@ -167,15 +169,11 @@ def _score_axis(axis: Axis, metric: Metric, low: float, high: float) -> None:
         axis.set_major_formatter(PercentFormatter(1))
 
 
-def _name_values(axes: Axes, values: list[Any], width: float) -> None:
+def _name_values(axes: Axes, values: list[str], width: float) -> None:
     """Label the values, slanted if they are long, and only every few if they are many."""
     places = range(0, len(values), math.ceil(len(values) / (width * 4.5)))
-    labels = [_brief(values[place], 14) for place in places]
+    labels = [legible(values[place], 14) for place in places]
     crowded = len(labels) * (widest(labels) + 0.05) > width - 0.15
     slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(places, labels, size=LABEL_SIZE, **(slant if crowded else {}))
     axes.set_xlim(-0.5, len(values) - 0.5)
-
-
-def _brief(value: Any, longest: int) -> str:
-    return legible(brief(value), longest)

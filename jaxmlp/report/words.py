@@ -30,9 +30,16 @@ def brief(value: object) -> str:
     return f"{value:.4g}" if isinstance(value, float) else spell(value)
 
 
+def setting(config: Config, axis: str) -> str:
+    """A configuration's value on an axis, or a dash where the axis changes nothing."""
+    if not AXES[axis].applies(config):
+        return "–"
+    return "mlp" if axis == "network" and not config.network else brief(getattr(config, axis))
+
+
 def describe(config: Config, axes: Iterable[str]) -> str:
     used = (axis for axis in axes if AXES[axis].applies(config))
-    return ", ".join(f"{named(axis)} {brief(getattr(config, axis))}" for axis in used)
+    return ", ".join(f"{named(axis)} {setting(config, axis)}" for axis in used)
 
 
 def shown_axes(result: Results) -> list[str]:
@@ -72,7 +79,7 @@ def ranking_table(result: Results, method: Method = "t") -> Sequence[list[str]]:
     return [header] + [
         [
             str(rank),
-            *(printable(brief(getattr(trial.config, axis))) for axis in axes),
+            *(printable(setting(trial.config, axis)) for axis in axes),
             *[shares.get(rank, "")] * bool(shares),
             metric.show(trial.mean),
             span(trial.interval if method == "t" else trial.interval_normal, metric),

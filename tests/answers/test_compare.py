@@ -102,6 +102,12 @@ def test_other_rows_and_unusable_predictions_are_refused(price_run, rival, spoil
         jaxmlp.compare(price_run, spoil(rival))
 
 
+def test_a_run_of_one_seed_is_pointed_out(price_run):
+    lone = replace(price_run, run=price_run.run | {"seeds": 1})
+    assert jaxmlp.compare(price_run, lone).one_seed
+    assert not jaxmlp.compare(price_run, price_run).one_seed
+
+
 def test_another_task_is_refused(price_run, fault_run):
     with pytest.raises(jaxmlp.InputError, match="its task is classification"):
         jaxmlp.compare(price_run, fault_run)

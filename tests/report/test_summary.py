@@ -62,6 +62,13 @@ def test_a_winner_at_the_edge_is_named(make_result, axes, means, edge):
     assert edge in text if edge else "edge" not in text
 
 
+def test_an_axis_that_changes_nothing_shows_a_dash(make_result):
+    result = make_result({"optimizer": ["adam", "muon"], "muon_rate": [0.05, 0.1]})
+    settings = [row[1:3] for row in account(result)["ranking"][1:]]
+    assert settings == [["adam", "–"], ["adam", "–"], ["muon", "0.05"], ["muon", "0.1"]]
+    assert "muon rate" not in " ".join(summary(result))
+
+
 def test_earlier_looks_at_the_test_rows_are_told(make_result):
     result = make_result({})
     assert "looked at before" not in " ".join(summary(result))
