@@ -28,7 +28,7 @@ class Sheet:
 
     def predictions(self, table: pd.DataFrame, metric: Metric, target: str) -> np.ndarray:
         """What `metric` should score, from a table whose true values may be under `target`."""
-        table = self._aligned(table)
+        table = self._aligned(table.rename(columns=lambda name: _usual_name(name, target)))
         if target in table:
             self._require_same_truth(table, target)
         others = table.columns.difference(["row", target])
@@ -44,6 +44,11 @@ class Sheet:
         """In the run's order: by the column `row`, or as it stands without one."""
         if len(table) != len(self.rows):
             raise InputError(f"it has {len(table):,} rows, and the run's test {len(self.rows):,}")
+        if "row" not in table:  # an index, or a first column of any name, may be the rows
+            if set(table.index.map(str)) == set(self.rows):
+                table = table.assign(row=list(table.index))
+            elif len(table.columns) > 1 and set(table.iloc[:, 0].astype(str)) == set(self.rows):
+                table = table.rename(columns={table.columns[0]: "row"})
         if "row" not in table or (table["row"].astype(str).to_numpy() == self.rows).all():
             return table
         rows = pd.Index(table["row"].astype(str).map(_plain))
@@ -96,11 +101,26 @@ class Sheet:
 
 
 def _numbers(table: pd.DataFrame, column: str) -> np.ndarray:
-    texts = table[column].astype(str).str.replace(",", ".").to_numpy(str)
+    cells = table[column].astype(str).fillna("")
+    commas = cells[cells.str.contains(",")]
+    if len(commas) and commas.str.fullmatch(r" *-?[1-9]\d{0,2},\d{3} *").all():
+        raise InputError(
+            f"the comma in {commas.iloc[0]!r}, in its column {column}, may mark decimals or "
+            "thousands. Save the numbers without commas"
+        )
+    texts = cells.str.replace(",", ".").to_numpy(str)
     if (wrong := ~np.isfinite(pd.to_numeric(texts, errors="coerce"))).any():
         found = table[column].iloc[wrong.argmax()]
         raise InputError(f"its column {column} must hold finite numbers, and has {found!r}")
     return texts.astype(float)  # exact, where pandas may be off in the last digit
+
+
+def _usual_name(name: str, target: str) -> str:
+    """`Prediction` as `prediction`. The target's name and a label keep their case."""
+    word, line, label = name.strip().partition("_")
+    usual = word.lower() + line + label
+    known = usual in ("row", "prediction") or usual.startswith(PROBABILITY)
+    return usual if known and name != target else name
 
 
 def _plain(text: str) -> str:

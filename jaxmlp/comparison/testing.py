@@ -118,6 +118,8 @@ def _as_table(source: Any, classes: list[Any] | None) -> pd.DataFrame:
     if isinstance(source, str | PathLike):
         probabilities = (f"{PROBABILITY}{label}" for label in classes or ())
         return read_cells(user_path(source), (*COLUMNS, *probabilities))
+    if isinstance(source, pd.Series):
+        return source.to_frame("prediction")
     if isinstance(source, pd.DataFrame):
         return source.rename(columns=str)
     values = np.asarray(source)

@@ -43,9 +43,12 @@ def test_any_spelling_of_the_same_predictions_gives_one_answer(price_run, rival,
     np.savetxt(tmp_path / "c.txt", rival["prediction"])
     rival.to_parquet(tmp_path / "d.parquet")
     rival.to_excel(tmp_path / "e.xlsx", index=False)
-    sources = [*tmp_path.iterdir(), rival, rival["prediction"].to_numpy()]
+    backwards = rival[::-1].set_index("row")["prediction"].rename_axis(None)
+    backwards.to_csv(tmp_path / "f.csv")
+    rival[::-1].rename(columns=str.title).to_csv(tmp_path / "g.csv", index=False)
+    sources = [*tmp_path.iterdir(), backwards, rival, rival["prediction"].to_numpy()]
     gaps = [each.difference for each in jaxmlp.compare(price_run, *sources).comparisons]
-    assert gaps == pytest.approx([gaps[-1]] * 7)
+    assert gaps == pytest.approx([gaps[-1]] * 10)
 
 
 def test_more_comparisons_need_more_evidence(price_run, rival):
@@ -94,6 +97,7 @@ def test_labels_or_probabilities_are_scored_as_scikit_learn_does(fault_run, faul
         (lambda t: t.assign(row=t["row"][0]), "repeats"),
         (lambda t: t.assign(y=0.0), "true values differ"),
         (lambda t: t.assign(prediction=np.nan), "finite numbers"),
+        (lambda t: t.assign(prediction="1,234"), "decimals or thousands"),
         (lambda t: t[["row"]], "no column named prediction"),
     ],
 )
