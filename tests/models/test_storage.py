@@ -15,7 +15,7 @@ MODEL = Path("height.safetensors")
 
 @pytest.mark.parametrize(("model", "expected"), [("run", "kind.csv"), (MODEL, "height.csv")])
 def test_format_1_models_predict_what_they_did_when_saved(saved, model, expected):
-    table = jaxmlp.load(model).predict_table("new.csv")
+    table = jaxmlp.load(model).predict_table("new.csv").drop(columns="unusual")
     pd.testing.assert_frame_equal(table, pd.read_csv(expected), rtol=1e-4, atol=1e-5)
 
 

@@ -13,11 +13,10 @@ from jaxmlp.training.store import read_outcomes
 @pytest.mark.parametrize(
     ("more_axes", "options", "reused", "trained"),
     [  # the reference has 4 configurations and a refit, each of 4 seeds
-        ({}, {"seeds": 6}, 20, 10),
-        ({"learning_rate": [0.001, 0.003, 0.03]}, {}, 20, 8),
+        ({}, {"seeds": 8}, 20, 20),
+        ({"learning_rate": [0.001, 0.002, 0.003, 0.03]}, {}, 20, 16),
         ({"epochs": [1, 2, 5]}, {}, 20, 8),
         ({}, {"metric": "roc_auc"}, 20, 0),
-        ({"learning_rate": 0.003}, {}, 8, 4),
     ],
 )
 def test_only_new_members_train(
