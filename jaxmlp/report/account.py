@@ -144,8 +144,9 @@ def _grid(result: Results) -> list[tuple[str, str]]:
     used = [axis for axis, declared in AXES.items() if any(map(declared.applies, configs))]
     values = {named(axis): list(scores_by_value(result, axis)) for axis in used}
     values = {axis.replace("hidden", "hidden widths"): v for axis, v in values.items()}
-    if not any(config.network for config in configs):
-        del values["network"]
+    for axis in ("network", "loss"):  # at their defaults, there is nothing to say
+        if not any(getattr(config, axis) for config in configs):
+            del values[axis]
     searched = [(axis.capitalize(), listing(v, 8)) for axis, v in values.items() if len(v) > 1]
     fixed = ", ".join(f"{axis} {v[0]}" for axis, v in values.items() if len(v) == 1)
     return searched + [("Fixed", fixed)] * bool(fixed)

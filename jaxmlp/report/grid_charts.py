@@ -13,12 +13,13 @@ from jaxmlp.config import AXES, Custom
 from jaxmlp.metrics import Metric
 from jaxmlp.report.labels import LABEL_SIZE, legible, widest
 from jaxmlp.report.style import BLUE, GREY, ORANGE, Chart, plot_style
-from jaxmlp.report.words import compared_axes, setting, status, tabulated_axes
+from jaxmlp.report.words import compared_axes, setting, shown_axes, status, tabulated_axes
 from jaxmlp.selection.results import Results
 from jaxmlp.selection.trials import Trial
 
 MOST_LABELLED, TOP = 32, 20  # beyond the first, only the top few get a row of their own
 ROW, PANEL_ROW = 0.135, 2.2  # inches
+RANGES = 4  # that a sampled axis is cut into
 BEYOND = "off the scale"
 MARKS = {
     "best": ("best", ORANGE, "D"),
@@ -111,7 +112,12 @@ def scores_by_value(result: Results, name: str) -> dict[str, list[float]]:
         if AXES[name].applies(trial.config):
             means = scores.setdefault(setting(trial.config, name), [])
             means += [] if trial.mean is None else [trial.mean]
-    return scores
+    is_sampled = len(scores) > max(2 * RANGES, len(result.configurations) / 2)
+    if not is_sampled or len(shown_axes(result)) == 1:
+        return scores
+    # A value that one configuration has would show all the other axes' effects as its own.
+    ranges = np.array_split(list(scores), RANGES)
+    return {f"{own[0]}–{own[-1]}": [s for value in own for s in scores[value]] for own in ranges}
 
 
 def _intervals(axes: Axes, ranked: Sequence[Trial], metric: Metric, across: bool) -> None:
@@ -172,7 +178,7 @@ def _score_axis(axis: Axis, metric: Metric, low: float, high: float) -> None:
 def _name_values(axes: Axes, values: list[str], width: float) -> None:
     """Label the values, slanted if they are long, and only every few if they are many."""
     places = range(0, len(values), math.ceil(len(values) / (width * 4.5)))
-    labels = [legible(values[place], 14) for place in places]
+    labels = [legible(values[place], 16) for place in places]
     crowded = len(labels) * (widest(labels) + 0.05) > width - 0.15
     slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(places, labels, size=LABEL_SIZE, **(slant if crowded else {}))

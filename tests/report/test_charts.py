@@ -61,6 +61,14 @@ def test_an_axis_shows_the_median_at_each_value(make_result):
     np.testing.assert_allclose(marked(dropout)["their median"][:, 1], np.median(means, 0))
 
 
+def test_a_sampled_axis_is_summed_up_in_ranges(make_result):
+    result = make_result({"trials": 12, "dropout": "0..0.5", "learning_rate": "1e-4..0.1"})
+    axes = result.plot("effects").axes[1]
+    means = [trial.mean for trial in sorted(result.configurations, key=lambda t: t.config.dropout)]
+    expected = np.median(np.reshape(means, (4, 3)), axis=1)
+    np.testing.assert_allclose(marked(axes)["their median"][:, 1], expected)
+
+
 def test_the_confusion_matrix_has_true_classes_as_rows(make_result):
     result = make_result({}, classes=list("abc"))
     counts = result.test.detail["confusion"]["counts"]
