@@ -18,7 +18,7 @@ from jaxmlp.selection.results import Results
 from jaxmlp.selection.trials import Trial
 
 MOST_LABELLED, TOP = 32, 20  # beyond the first, only the top few get a row of their own
-ROW, PANEL_ROW = 0.135, 2.2  # inches
+ROW, PANEL_ROW = 0.135, 2.4  # inches
 RANGES = 4  # that a sampled axis is cut into
 BEYOND = "off the scale"
 MARKS = {
@@ -76,7 +76,7 @@ def effects_chart(result: Results) -> Chart:
     low, high = _reach(finished, metric, intervals=False)
     for index, name in enumerate(names):
         row, column = divmod(index, columns)
-        bottom = 0.7 + PANEL_ROW * (rows - 1 - row)
+        bottom = 0.9 + PANEL_ROW * (rows - 1 - row)
         axes = chart.panel(0.8 + column * width, bottom, width - 0.15, 1.25)
         scores = scores_by_value(result, name)
         places = np.repeat(np.arange(len(scores)), [len(s) for s in scores.values()])

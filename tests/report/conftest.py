@@ -100,6 +100,7 @@ SHAPES = {
     "wide": {"axes": EVERY_AXIS, "classes": [f"species number {n}" for n in range(100)]},
     "regression": {"axes": RATES, "classes": None, "target": "$price$ " * 20, "stopped": 1},
     "hostile": {"axes": RATES, "classes": HOSTILE, "target": '#panic("x")'},
+    "sampled": {"axes": {"trials": 12, "dropout": "0..0.5", "learning_rate": "1e-4..0.1"}},
     "diverged": {"axes": RATES, "diverged": 3},
 }
 

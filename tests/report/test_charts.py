@@ -63,8 +63,8 @@ def test_an_axis_shows_the_median_at_each_value(make_result):
 
 def test_a_sampled_axis_is_summed_up_in_ranges(make_result):
     result = make_result({"trials": 12, "dropout": "0..0.5", "learning_rate": "1e-4..0.1"})
-    axes = result.plot("effects").axes[1]
-    means = [trial.mean for trial in sorted(result.configurations, key=lambda t: t.config.dropout)]
+    axes = result.plot("effects").axes[0]
+    means = [t.mean for t in sorted(result.configurations, key=lambda t: t.config.learning_rate)]
     expected = np.median(np.reshape(means, (4, 3)), axis=1)
     np.testing.assert_allclose(marked(axes)["their median"][:, 1], expected)
 
