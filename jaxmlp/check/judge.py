@@ -9,7 +9,7 @@ from jaxmlp.check.answer import Answer, Rule
 from jaxmlp.check.circuit import Node, ordered, require_small
 from jaxmlp.check.diagnose import diagnose
 from jaxmlp.check.evidence import Evidence
-from jaxmlp.check.language.expressions import Ref
+from jaxmlp.check.language.expressions import Ref, parts
 from jaxmlp.check.language.notation import read_text
 from jaxmlp.check.limits import Budget, RuleError
 from jaxmlp.check.mistakes import find_mistakes
@@ -112,7 +112,7 @@ def _judge(
             counterexample=evidence.counterexample(first, new[first], finding.witness),
             note=None,
         )
-    return _with_loose_letter(verdict, new)
+    return _with_loose_letter(verdict, new, answer)
 
 
 def _slips(wrong: Mapping[Ref, Node], answer: Answer, evidence: Evidence) -> list[Slip]:
@@ -123,12 +123,18 @@ def _slips(wrong: Mapping[Ref, Node], answer: Answer, evidence: Evidence) -> lis
     return slips
 
 
-def _with_loose_letter(verdict: RuleVerdict, new: Mapping[Ref, Node]) -> RuleVerdict:
+def _with_loose_letter(
+    verdict: RuleVerdict, new: Mapping[Ref, Node], answer: Answer
+) -> RuleVerdict:
     """An error passed back with no sum around it is a slip. Any other loose letter is bad input."""
     labels = (node.label for node in ordered(new.values()))
     if (loose := next((label for label in labels if isinstance(label, Loose)), None)) is None:
         return verdict
-    if all(slip.name != MISSING_SUM for slip in verdict.slips):
+    line = (part for e in answer.equations if e.line == loose.line for part in parts(e.value))
+    weights = [p for p in line if isinstance(p, Ref) and p.name in answer.network.roles["weight"]]
+    passes_back = any(loose.letter in weight.indices for weight in weights)
+    named = any(slip.name == MISSING_SUM for slip in verdict.slips)
+    if verdict.verdict == "right" or not (passes_back or named):
         raise RuleError(loose.line, f"{loose}.")
     meanings = (
         f"It could mean sum(... for {loose.letter}) or one value; it is read as {loose.read_as}."

@@ -138,12 +138,13 @@ class Unroller:
             raise Fault(
                 f"with definitions written out, the nesting is deeper than {limits.NESTING} levels."
             )
+        self.budget.spend()
         self._depth += 1
         try:
             value = self._value(expression, binding)
         finally:
             self._depth -= 1
-        self.budget.spend(len(value.entries))
+        self.budget.spend(len(value.entries) - 1)
         return value
 
     def whole(self, name: str) -> Tensor:
@@ -247,7 +248,8 @@ class Unroller:
             try:
                 found[key] = value(key)
             except (RangeFault, OutOfRange) as error:
-                errors.append(error)
+                self.budget.spend(10)  # a failure costs more than a term
+                errors.append(error.with_traceback(None))
         if errors and not found:
             raise errors[0]
         return found
