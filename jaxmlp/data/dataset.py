@@ -62,6 +62,7 @@ class Dataset:
 
     def take(self, rows: Any) -> "Dataset":
         """The rows that an index array, a mask or a slice picks."""
+        rows = rows.to_numpy() if hasattr(rows, "to_numpy") else rows  # pandas 2 refuses a Series
         x = self.x[rows] if self.is_array else self.x.iloc[rows]
         extras: dict[str, Any] = {name: values[rows] for name, values in self._extras().items()}
         return replace(self, x=x, codes=self.codes[rows], index=self.index[rows], **extras)

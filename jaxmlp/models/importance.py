@@ -30,7 +30,7 @@ def permutation_importance(
     rows = rows.take(np.sort(rng.permutation(rows.present())[:count]))
     # One copy of the rows as they are, then one for each column, so that one call predicts all.
     own, shuffled, copies = np.arange(len(rows)), rng.permutation(len(rows)), len(columns) + 1
-    x = rows.take(np.tile(own, copies)).x
+    x = rows.take(np.tile(own, copies)).x.copy()  # or pandas 2 warns of writing to a view
     for copy, name in enumerate(columns, start=1):
         donors = np.where(np.arange(copies)[:, None] == copy, shuffled, own).ravel()
         if rows.is_array:
