@@ -5,11 +5,13 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from jaxmlp.api.result import SearchResult
+from jaxmlp.blas import one_blas_thread
 from jaxmlp.collector import relaxed_collector
 from jaxmlp.config import Config, whole_number
 from jaxmlp.data import Splits, read
@@ -112,7 +114,9 @@ def run_with(
                 say(_opening(spec, trainer))
                 if scheduler is None and (why := why_on_cpu()):
                     say(why)
-                results, predictions = _search_and_test(spec, folds, splits, trainer, deadline)
+                results, predictions = _search_and_test(
+                    spec, folds, splits, trainer, deadline, report
+                )
             facts = {"command": command, "earlier_looks": inheritance.looks}
             result = SearchResult.of(replace(results, run=results.run | facts, folder=folder))
             if result.model:
@@ -126,11 +130,14 @@ def run_with(
     return result
 
 
+@one_blas_thread()
 def _search_and_test(
-    spec: SearchSpec, folds: Folds, splits: Splits, trainer: Trainer, deadline: float
+    spec: SearchSpec, folds: Folds, splits: Splits, trainer: Trainer, deadline: float, report: bool
 ) -> Assessment:
     pool = ThreadPoolExecutor(1)  # the baselines use the time that the search spends compiling
     baselines = pool.submit(predict_baselines, spec.rows, spec.splits, splits.test, spec.metric)
+    if report:  # Matplotlib takes longer to import than to draw
+        pool.submit(import_module, "jaxmlp.report.document")
     pool.shutdown(wait=False)
     found = run_search(spec, folds, trainer, deadline)
     return assess(found, spec.metric, splits, baselines.result())

@@ -25,6 +25,8 @@ def run_app(command: Callable[[], object]) -> None:
     """Call a command, and turn the errors meant for users into a message and an exit status."""
     # JAX would take three quarters of a GPU's memory at once.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    # Its threads would spin from the import on, and no work here gains from them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _prepare_output()
     try:
         with clean_interrupts():

@@ -13,6 +13,9 @@ Split = tuple[np.ndarray, np.ndarray]
 
 MOST_VALUES = 10_000_000  # rows × inputs: larger tables are sampled
 MOST_CLASSES, MOST_BOOSTED_CLASSES = 100, 30  # a round of boosting grows a tree for each class
+# From this many classes on, half the rounds at twice the rate score as the defaults do.
+MANY_CLASSES = 5
+FEWER_ROUNDS = {"max_iter": 50, "learning_rate": 0.2, "l2_regularization": 0.1, "max_features": 0.5}
 MOST_LEVELS = 255  # of a category in scikit-learn's boosting
 PENALTIES = 100.0, 10.0, 1.0, 0.1, 0.01
 CHOOSING_ROWS, SCORING_ROWS = 3000, 500
@@ -147,6 +150,8 @@ def _boosting(problem: _Problem, metric: Metric, categories: np.ndarray) -> Call
     if not problem.classes:
         loss = "absolute_error" if metric.loss == "absolute" else "squared_error"
         return lambda: HistGradientBoostingRegressor(loss, **settings)
+    if problem.classes >= MANY_CLASSES:
+        settings |= FEWER_ROUNDS
     if np.unique(problem.y, return_counts=True)[1].min() < 20:  # too few to split some off
         settings["early_stopping"] = False
     return lambda: HistGradientBoostingClassifier(**settings)

@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from threadpoolctl import threadpool_info, threadpool_limits
 
+import jaxmlp
 from jaxmlp.data import Dataset, as_dataset, folds
 from jaxmlp.metrics import METRICS
 from jaxmlp.models import baselines
@@ -85,3 +87,26 @@ def test_images_get_none_and_many_classes_only_the_constant():
     others = [], rows, METRICS["accuracy"]
     assert list(baselines.predict_baselines(rows, *others)) == ["constant"]
     assert baselines.predict_baselines(replace(rows, images=True), *others) == {}
+
+
+def test_boosting_of_many_classes_is_as_good_as_scikit_learns_default():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(900, 3))
+    y = np.digitize(x[:, 0] * x[:, 1] + 0.1 * rng.normal(size=900), [-0.6, -0.15, 0.15, 0.6])
+    found, test = predicted(x, y, "accuracy")
+    with threadpool_limits(1):
+        default = HistGradientBoostingClassifier().fit(x[:600], y[:600]).score(x[600:], y[600:])
+    assert score(found["boosting"], test, "accuracy") > default - 0.02
+
+
+def test_blas_has_one_thread_during_a_run_and_the_callers_number_after_it(monkeypatch, tmp_path):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen, x = [], np.random.default_rng(0).normal(size=(60, 2))
+    monkeypatch.setattr("jaxmlp.api.run.predict_baselines", lambda *_: seen.append(threads()) or {})
+    with threadpool_limits(2, "blas"):
+        before = threads()
+        jaxmlp.run((x, x.sum(1)), {"hidden": 2, "epochs": 1}, seeds=1, out=tmp_path, report=False)
+        assert threads() == before
+    assert all(counts <= {1} for counts in seen) and seen
