@@ -12,6 +12,7 @@ UNPACKED_RATIO = 50
 # The rectangle around a table's cells may hold this many, or this many for each cell written.
 SPARSE_CELLS = 10_000_000
 SPARSE_RATIO = 20
+BLANK_ROWS = 1_100_000  # more than a sheet has; or SPARSE_RATIO for each row that is not blank
 
 
 def require_within(found: int, limit: int, what: str, origin: object) -> None:

@@ -3,35 +3,38 @@
 import re
 from functools import lru_cache
 
-_ID = {"id", "uuid", "guid", "identifier"}
+
+def _set(words: str) -> set[str]:
+    return set(words.split())
+
+
+_ID = _set("id uuid guid identifier")
 _ENDS_LIKE_ID = re.compile(
-    r".*([ao]|ac|flu|liqu|sol|val|lip|rap|gr|br|hum|cov|viv|rig|morb|turb|pyram)id|(b|k|l|m|ar|madr)id"
+    r".*([ao]|ac|flu|qu|sol|val|lip|rap|gr|br|hum|cov|viv|rig|morb|turb|pyram|orch)id"
+    r"|(b|k|l|m|ar|madr)id"
 )
-_SERIAL = {"no", "nr", "num", "number", "name", "key", "code"}
-_SUBJECT = {"patient", "subject", "subj", "participant", "person", "individual", "respondent"}
-_SUBJECT |= {"user", "customer", "client", "student", "speaker", "household", "donor", "animal"}
-_COUNTER = {
-    "n",
-    "i",
-    "no",
-    "nr",
-    "sn",
-    "sno",
-    "sr",
-    "sl",
-    "idx",
-    "index",
-    "row",
-    "rownames",
-    "line",
-}
-_COUNTER |= {"obs", "observation", "record", "case", "sample", "serial", "seq", "instant", "entry"}
-_COUNTER |= {"rowid", "rownum", "unnamed", "number", "num", "counter", "column"}
-_CODE = {"zip", "zipcode", "postcode", "postal", "plz", "pincode", "fips", "code", "sku"}
-_PERIOD = {"year", "yr", "quarter", "month", "week", "day", "period", "time", "t"}
-_CLASS = {"class", "classes", "label", "labels", "category", "species", "digit", "type", "cluster"}
-_COUNT = {"count", "counts", "cnt", "quantity", "qty"}
-_TARGET = {"target", "y", "outcome", "response", "class", "label", "labels"}
+_SERIAL = _set("no nr nbr num number")
+_TAG = _ID | _SERIAL | _set("name key code")
+_SUBJECT = _set(
+    "patient subject subj participant person individual respondent user customer client student "
+    "speaker household donor animal account employee member email"
+)
+_THING = _set(
+    "store shop branch outlet site station dept department region district county school clinic "
+    "hospital product item vendor supplier device machine"
+)
+_CODE = _set("zip zipcode postcode postal plz cep pincode fips code sku")
+_COUNTER = _SERIAL | _set(
+    "n i sn sno sr sl idx index row rownames line obs observation record case sample serial seq "
+    "instant level entry rowid rownum unnamed counter column"
+)
+_QUANTITY = _set(
+    "age dose dosage temp temperature size length height weight mass distance speed pressure "
+    "price cost income salary amount value population total mean median of"
+)
+_PERIOD = _set("year yr quarter month week day period time t")
+_CLASS = _set("class classes label labels category species digit type cluster")
+_TARGET = _set("target y outcome response class label labels")
 
 
 @lru_cache(maxsize=16)
@@ -40,10 +43,15 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W\d_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
 
 
+def _names_one_of(name: str, nouns: set[str]) -> bool:
+    """As `user`, `userid` and `User No` name users, and `user_age` and `num_user` do not."""
+    words = [word for word in _words(name) if word not in _TAG]
+    alone = len(words) == 1 and not is_count(name)
+    return alone and bool({words[0], words[0].removesuffix("id")} & nouns)
+
+
 def is_subject(name: str) -> bool:
-    """Whether it names people or the like, as `patient` and `user_id` do, and `user_age` not."""
-    words = [word for word in _words(name) if word not in _ID | _SERIAL]
-    return len(words) == 1 and bool({words[0], words[0].removesuffix("id")} & _SUBJECT)
+    return _names_one_of(name, _SUBJECT)
 
 
 def is_id(name: str) -> bool:
@@ -55,34 +63,39 @@ def is_id(name: str) -> bool:
 def is_counter(name: str) -> bool:
     """Whether it is an ID's name, no name at all, or one such as `row` or `Sample No`."""
     words = _words(name)
-    serial = bool({"no", "nr", "number", "index"} & set(words))
-    return is_id(name) or set(words) <= _COUNTER or (serial and not is_count(name))
+    return is_id(name) or set(words) <= _COUNTER or (words[-1] in _SERIAL and not is_period(name))
 
 
 def is_code(name: str) -> bool:
-    return is_id(name) or bool(_CODE & set(_words(name)[-1:]))
+    coded = bool(_CODE & set(_words(name)[-1:])) and not is_quantity(name)
+    return coded or is_id(name) or _names_one_of(name, _THING)
+
+
+def is_quantity(name: str) -> bool:
+    return bool(_QUANTITY & set(_words(name))) or is_count(name)
+
+
+def is_count(name: str) -> bool:
+    words = _words(name)
+    leads = len(words) > 1 and words[0] in {"n", *_SERIAL}
+    return leads or bool(_set("count counts cnt quantity qty") & set(words))
 
 
 def is_date(name: str) -> bool:
     return bool({"date", "datetime", "timestamp"} & set(_words(name)))
 
 
+def is_instant(name: str) -> bool:
+    return bool(_set("time t ts epoch unix unixtime at") & set(_words(name)))
+
+
 def is_period(name: str) -> bool:
-    return set(_words(name)) - _SERIAL - _ID <= _PERIOD and bool(_PERIOD & set(_words(name)))
+    return set(_words(name)) - _TAG <= _PERIOD and bool(_PERIOD & set(_words(name)))
 
 
 def is_class(name: str) -> bool:
-    return bool(_CLASS & set(_words(name))) and not is_count(name)
-
-
-def is_count(name: str) -> bool:
-    words = _words(name)
-    return bool(_COUNT & set(words)) or (len(words) > 1 and words[0] in ("n", "num", "number"))
+    return is_code(name) or (bool(_CLASS & set(_words(name))) and not is_quantity(name))
 
 
 def is_target(name: str) -> bool:
     return name.lower() in _TARGET
-
-
-def is_year(name: str) -> bool:
-    return "year" in name.lower()

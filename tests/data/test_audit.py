@@ -75,6 +75,12 @@ def test_an_id_that_seldom_repeats_groups_only_if_it_tells_the_target(rng):
         ("area", range(10_007, 99_000, 2_003), "category"),
         ("area", [f"{n}xx" for n in range(600, 640)], "category"),
         ("postcode", range(2_000, 2_040), "category"),
+        ("area", [f"{n}XX" for n in range(80, 120)], "category"),
+        ("ShopNo", range(20), "category"),
+        ("engine", range(1_197, 3_000, 97), "number"),
+        ("median_income", range(30_007, 99_000, 2_003), "number"),
+        ("lines_of_code", range(5, 120), "number"),
+        ("num_patient", range(100), "number"),
         ("built", range(1950, 2000), "number"),
         ("salary", range(20_000, 90_000, 2_500), "number"),
         ("user_age", range(18, 70), "number"),
@@ -88,7 +94,8 @@ def test_codes_are_categories(rng, name, values, kind):
 
 @pytest.mark.parametrize(
     ("name", "kept"),
-    {"dose": True, "age": True, "": False, "id": False, "Row": False, "Sample No": False}.items(),
+    [(name, True) for name in ("dose", "age", "heat index", "no_of_items", "week number")]
+    + [(name, False) for name in ("", "id", "Row", "Sample No")],
 )
 def test_only_a_counters_name_makes_it_one(rng, name, kept):
     assert bool(read(table(rng, **{name: np.arange(1, 101)})).dropped) != kept
@@ -120,6 +127,11 @@ def test_visits_of_patients_who_keep_their_label_are_split_by_patient(rng):
         ("y", lambda rng: rng.poisson(np.exp(rng.uniform(0, 2, 900))), "regression"),
         ("y", lambda rng: rng.poisson(1.5, 900), "regression"),
         ("y", lambda rng: rng.poisson(7, 200), "regression"),
+        ("y", lambda rng: np.repeat(range(4), [480, 240, 60, 10]), "regression"),
+        ("y", lambda rng: rng.poisson(4, 600) * (rng.random(600) < 0.6), "regression"),
+        ("y", lambda rng: 1 + rng.poisson(2, 600), "regression"),
+        ("class_size", lambda rng: rng.integers(10, 40, 500), "regression"),
+        ("genre_id", lambda rng: np.minimum(rng.geometric(0.1, 900), 30), "classification"),
         ("n_rooms", lambda rng: rng.integers(1, 5, 200), "regression"),
         ("y", lambda rng: rng.integers(0, 10, 200), "classification"),
         ("y", lambda rng: rng.binomial(5, 0.5, 900) + 3, "classification"),
@@ -198,3 +210,41 @@ def test_labels_that_are_all_new(houses):
     rows = read_rows(dotted, Encoding.fit(read(houses, target="town").train))
     assert rows.labelled is None
     assert "'Zürich.'" in said(rows)
+
+
+@pytest.mark.parametrize("spelling", ["m{}", "{}"])
+def test_subjects_whom_their_measurements_give_away(rng, write, spelling):
+    owner = rng.permutation(480) // 6
+    a, b, y = rng.normal(size=(3, 80))[:, owner] + 0.2 * rng.normal(size=(3, 480))
+    frame = pd.DataFrame({"tag": [*map(spelling.format, owner)], "a": a, "b": b, "y": y})
+    assert read(write(frame.to_csv(index=False))).train.schema.group == "tag"
+    unrelated = frame.assign(a=rng.permutation(a), b=rng.permutation(b))
+    assert read(write(unrelated.to_csv(index=False))).train.groups is None
+
+
+def test_an_id_with_few_values_for_its_rows_is_a_category(rng):
+    assert (
+        read(table(rng, branch_id=np.arange(600) % 35)).train.schema.kinds["branch_id"]
+        == "category"
+    )
+
+
+def test_a_dose_that_decides_the_class_is_no_counter(rng):
+    dose = np.arange(1, 101)
+    assert not read(table(rng, dose > 60, dose=dose)).dropped
+
+
+def test_a_short_panel_and_unix_times_are_split_by_time(rng):
+    quarters = np.tile(pd.date_range("2020-01-01", periods=8, freq="QS"), 30)
+    panel = table(rng, when=quarters, firm=np.repeat(np.arange(30), 8))
+    for frame in (panel, table(rng, ts=1_700_000_000 + 60 * np.arange(99))):
+        splits = read(frame)
+        assert splits.train.x.iloc[:, 0].max() < splits.test.x.iloc[:, 0].min()
+        assert len(cross_folds(splits.train, 0)) > 1
+
+
+def test_a_sorted_target_makes_no_subjects_of_a_measurement(rng):
+    dose = np.arange(300)
+    assert not read(table(rng, 2.5 * dose, dose=dose, temp=rng.integers(1, 99, 300))).dropped
+    many = table(rng, dose // 150, town=[f"t{n}" for n in rng.integers(0, 30, 300)])
+    assert read(many.assign(noise=dose / 7)).train.groups is None

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import gzip
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -31,6 +32,7 @@ def spaced(frame, **options):
 
 LAYOUTS = {
     "numpy": lambda f: "# " + spaced(f),
+    "Octave": lambda f: "% " + spaced(f),
     "numpy with commas": lambda f: "# " + f.to_csv(index=False),
     "numpy with commas above spaces": lambda f: "# area,age,price\n" + spaced(f, header=False),
     "numpy below a comment": lambda f: "# made by me on a Monday, at noon\n# " + spaced(f),
@@ -99,9 +101,10 @@ def test_another_currency_than_in_training(numbers):
         encoding.features(numbers.assign(area="€5"))
 
 
-def test_months_with_short_years(numbers):
+@pytest.mark.parametrize("spelling", ["%b-%y", "%b%y", "%YM%m"])
+def test_months(numbers, spelling):
     months = pd.date_range("2019-01-01", periods=30, freq="MS")
-    issued = whole(numbers.assign(issued=months.strftime("%b-%y")), target="price").issued
+    issued = whole(numbers.assign(issued=months.strftime(spelling)), target="price").issued
     assert issued.tolist() == months.tolist()
 
 
@@ -205,3 +208,38 @@ def test_limits(write, monkeypatch, limit, value, cause):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(InputError, match=cause):
         read(path)
+
+
+def test_blank_rows_are_limited(numbers, write, monkeypatch):
+    monkeypatch.setattr(limits, "BLANK_ROWS", 10)
+    assert len(whole(write(numbers.to_csv(index=False, lineterminator="\n\n")))) == 30
+    with pytest.raises(InputError, match="more blank rows than the limit, 10"):
+        read(write(numbers.to_csv(index=False) + "\n" * 1_000))
+
+
+@pytest.mark.parametrize("spelling", ["R$ {}", "USD {}", "{} EUR", "{} kr"])
+def test_currencies_in_letters(numbers, write, spelling):
+    priced = numbers.assign(area=numbers.area.map(spelling.format))
+    pd.testing.assert_frame_equal(whole(write(priced.to_csv(index=False))), numbers)
+    with pytest.raises(InputError, match=r"mixes currencies.*\$ in rows 4"):
+        read(priced.assign(area=priced.area.mask(priced.index == 3, "$5")))
+
+
+def test_a_far_cell_in_an_open_document(tmp_path):
+    def save(last):
+        cell = '<table:table-cell office:value-type="float" office:value="{}"/>'.format
+        rows = [cell(n % 7) + cell(n / 3) for n in range(20)]
+        gap = '<table:table-cell table:number-columns-repeated="99"/>'
+        body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+        body += f'<table:table-row table:number-rows-repeated="200000">{gap}</table:table-row>'
+        body += f"<table:table-row>{gap}{cell(last) if last else ''}</table:table-row>"
+        with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            table = f'<table:table table:name="S">{body}</table:table>'
+            archive.writestr("content.xml", f'<d xmlns:office="o" xmlns:table="t">{table}</d>')
+        return tmp_path / "a.ods"
+
+    assert len(whole(save(None))) == 20
+    with pytest.raises(InputError, match="row 200,021 or column 100"):
+        read(save(1))

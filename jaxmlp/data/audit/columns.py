@@ -57,13 +57,14 @@ def _judge_numbers(name: str, column: np.ndarray, target: Target) -> str | None:
     if len(first) < FEW or (len(first) < len(column[:GLANCE]) / 4 and not names.is_id(name)):
         return None
     numbers = column[~np.isnan(column)].astype(np.float64)
-    if (numbers % 1).any() or (numbers.min() > 1000 and names.is_year(name)):
+    if (numbers % 1).any() or (numbers.min() > 1000 and "year" in name.lower()):
         return None
     distinct, steps = len(np.unique(numbers)), np.diff(numbers)
     unique = distinct == len(numbers)
     if not names.is_counter(name):
         counts = unique and numbers.min() in (0, 1) and numbers.max() <= len(column)
-        return "a row counter: it sorts the classes" if counts and _sorts(column, target) else None
+        sorts = counts and not names.is_quantity(name) and _sorts(column, target)
+        return "a row counter: it sorts the classes" if sorts else None
     by_ones = max((steps == 1).mean(), (steps == -1).mean())
     if by_ones >= 0.9 and (distinct > _LONGEST_CYCLE or distinct >= 0.9 * len(numbers)):
         return "a row counter"

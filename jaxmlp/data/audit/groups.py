@@ -1,5 +1,6 @@
 """Whether several rows describe one subject, whom a model could recognise instead of learning."""
 
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from jaxmlp.data.sources.cells import as_text
 
 _MANY_VALUES = 30
 _FEW_ROWS = 20
+_JUDGED = 50  # columns
 
 
 class Subjects(NamedTuple):
@@ -22,7 +24,7 @@ class Subjects(NamedTuple):
 
 def find_subjects(columns: dict[str, Any], target: Target) -> Subjects | None:
     """The column that names them. Of several, the one with the fewest and so largest groups."""
-    found = (_judge(name, column, target) for name, column in columns.items())
+    found = (_judge(name, columns, target) for name in columns)
     return min(filter(None, found), key=lambda s: (not s.share_target, s.size), default=None)
 
 
@@ -32,48 +34,67 @@ def groups_of(column: Any) -> np.ndarray:
     return hash_texts([as_text(value) for value in values])[codes]
 
 
-def _judge(name: str, column: Any, target: Target) -> Subjects | None:
-    is_id = names.is_id(name)
+def _judge(name: str, columns: dict[str, Any], target: Target) -> Subjects | None:
+    column, is_id = columns[name], names.is_id(name)
     if isinstance(column, np.ndarray) and not _could_name_subjects(column, is_id, target):
         return None
-    codes, values = _factorise(column)
-    codes, count = codes[target.present], len(values)
+    owners, values = _factorise(column)
+    codes, count = owners[target.present], len(values)
     rows = int((codes >= 0).sum())
     if count < FEW or rows < max(0.8 * len(codes), 1.1 * count):
         return None
-    disagreement = _disagreement(codes, target.codes)
-    many, repeats, few_each = count >= _MANY_VALUES, rows >= 2 * count, rows <= _FEW_ROWS * count
-    decides = many and disagreement < 0.05
-    if not is_id:
-        grouped = decides and repeats and few_each
-    elif repeats:
-        grouped = decides or (many and few_each) or names.is_subject(name)
+    disagreement, each = _disagreement(codes, target.codes), rows / count
+    many, few_each = count >= _MANY_VALUES, each <= _FEW_ROWS
+    if each < 2:
+        grouped = is_id and disagreement < 0.5
+    elif (
+        names.is_subject(name)
+        or (is_id and many and each <= min(_FEW_ROWS, count / 4))
+        or (many and disagreement < 0.05 and (is_id or few_each))
+    ):
+        grouped = True
     else:
-        grouped = disagreement < 0.5
+        close = many and few_each and _disagreement(codes, target.codes, not target.classes) < 0.5
+        alike = close or (count >= _FEW_ROWS and disagreement < 0.05)
+        grouped = alike and _are_recognisable(owners, columns, name)
     return Subjects(name, count, disagreement < 0.5) if grouped else None
 
 
 def _could_name_subjects(column: np.ndarray, is_id: bool, target: Target) -> bool:
-    """Whole numbers could, unless the classes follow their size, as they may a measurement's."""
+    """Whole numbers could, unless the target follows their size, as it may a measurement's."""
     if column.dtype.kind not in "iuf" or (column[:GLANCE] % 1 > 0).any():
         return False
-    if is_id or not target.classes:
-        return is_id
-    values = column[target.present]
-    if len(np.unique(values)) < max(_MANY_VALUES, len(values) / _FEW_ROWS):
+    if is_id:
+        return True
+    firsts = np.unique(column[target.present], return_index=True)[1]
+    if len(firsts) < max(_MANY_VALUES, len(target.codes) / _FEW_ROWS):
         return False
-    classes = target.codes[np.unique(values, return_index=True)[1]]
-    return _disagreement(np.zeros(len(classes)), classes) > 0.6
+    y = target.codes[firsts]
+    return _against_chance(np.diff(y), y, not target.classes) > 0.6
 
 
-def _disagreement(codes: np.ndarray, y: np.ndarray) -> float:
-    """How often two rows of one subject differ in their target, as a share of chance."""
-    order = np.argsort(codes, kind="stable")
-    codes, y = codes[order], y[order]
-    paired = (codes[1:] == codes[:-1]) & (codes[1:] >= 0)
-    chance = 1 - ((np.unique(y, return_counts=True)[1] / len(y)) ** 2).sum()
-    expected = chance * paired.sum()
-    return float((y[1:] != y[:-1])[paired].sum() / expected) if expected >= 5 else 1.0
+def _are_recognisable(owners: np.ndarray, columns: dict[str, Any], name: str) -> bool:
+    """Whether most measurements vary far less within a subject than between subjects."""
+    numbers = (c for n, c in columns.items() if n != name and c.dtype.kind in "iuf")
+    spreads = [_disagreement(owners, column, True) for column in islice(numbers, _JUDGED)]
+    return bool(spreads and np.median(spreads) < 0.5)
+
+
+def _disagreement(codes: np.ndarray, y: np.ndarray, by_size: bool = False) -> float:
+    """How often two rows of one subject differ, or by how much, as a share of chance."""
+    # Shuffled, since rows that are near in a sorted file are alike whoever they describe.
+    rows = np.random.default_rng(0).permutation(np.flatnonzero((codes >= 0) & ~np.isnan(y)))
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    y = y[rows].astype(float)
+    return _against_chance(np.diff(y)[np.diff(codes[rows]) == 0], y, by_size)
+
+
+def _against_chance(steps: np.ndarray, y: np.ndarray, by_size: bool) -> float:
+    """Some differences between values of `y`, against those between random pairs."""
+    chance = 1 - ((np.unique(y, return_counts=True)[1] / max(1, len(y))) ** 2).sum()
+    if chance * len(steps) < 5:
+        return 1.0
+    return float((steps**2).mean() / (2 * y.var()) if by_size else (steps != 0).mean() / chance)
 
 
 def _factorise(column: Any) -> tuple[np.ndarray, list[Any]]:

@@ -8,6 +8,7 @@ from jaxmlp.data import names
 from jaxmlp.data.schema.record import DAY, Kind, as_numbers
 
 _FEWEST_TIMES = 10
+_FEWEST_PERIODS = 6  # of a panel
 _SHORTEST_SERIES = 4
 
 
@@ -19,7 +20,8 @@ class Order(NamedTuple):
 def find_order(columns: dict[str, Any], kinds: dict[str, Kind]) -> Order | None:
     """The date that the rows are sorted by, throughout or within each value of another column."""
     numbers = [name for name in columns if kinds[name] == "number"]
-    dates = [name for name in columns if kinds[name] == "date"] + [*filter(names.is_date, numbers)]
+    dates = [name for name in columns if kinds[name] == "date"]
+    dates += [name for name in numbers if names.is_date(name) or _is_unix_time(name, columns[name])]
     clocks = [
         c for name in dates for c in dict.fromkeys([with_clock(name, columns, kinds), (name,)])
     ]
@@ -55,7 +57,7 @@ def in_order(times: np.ndarray) -> bool:
     """Whether times rise or fall through the table, a few slips aside."""
     rising = _rising(times)
     known = rising[~np.isnan(rising)]
-    if not _are_enough(times) or (np.diff(known) >= 0).mean() < 0.9:
+    if not _are_enough(times, _FEWEST_TIMES) or (np.diff(known) >= 0).mean() < 0.9:
         return False
     # Blocks that each start again from the beginning rise at most steps, yet are not in order.
     displacement = np.abs(np.argsort(known, kind="stable") - np.arange(len(known))).mean()
@@ -73,7 +75,9 @@ def _find_series(times: np.ndarray, columns: dict[str, Any]) -> str | None:
     """A column that changes seldom, and wherever time goes back."""
     steps = np.diff(_rising(fill_times(times)))
     restarts, longest = steps < 0, len(times) / _SHORTEST_SERIES
-    if not 0 < restarts.sum() <= min(longest, (steps > 0).sum() / 2) or not _are_enough(times):
+    if not 0 < restarts.sum() <= min(longest, (steps > 0).sum() / 2):
+        return None
+    if not _are_enough(times, _FEWEST_PERIODS):
         return None
     for name, column in columns.items():
         values = getattr(column, "codes", column)
@@ -87,6 +91,12 @@ def _rising(times: np.ndarray) -> np.ndarray:
     return times if np.nansum(np.sign(np.diff(times))) >= 0 else -times
 
 
-def _are_enough(times: np.ndarray) -> bool:
+def _is_unix_time(name: str, column: np.ndarray) -> bool:
+    """Seconds, or thousandths of them, from 2001 to 2033."""
+    first = float(column[0])
+    return (1e9 < first < 2e9 or 1e12 < first < 2e12) and names.is_instant(name)
+
+
+def _are_enough(times: np.ndarray, fewest: int) -> bool:
     known = times[~np.isnan(times)]
-    return len(known) >= 0.9 * len(times) and len(np.unique(known)) >= _FEWEST_TIMES
+    return len(known) >= 0.9 * len(times) and len(np.unique(known)) >= fewest

@@ -25,13 +25,13 @@ _PLAIN = [
     for pattern in (
         r"(?P<y>\d{4})[-/.](?P<m>\d\d?)[-/.](?P<d>\d\d?)",
         r"(?P<y>(19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)",
-        r"(?P<y>(19|20)\d\d)[-/](?P<m>\d\d)",
+        r"(?P<y>(19|20)\d\d)[-/m](?P<m>\d\d)",
         r"(?P<d>\d\d?)\. ?(?P<m>\d\d?)\. ?(?P<y>\d{4})",
         r"(?P<d>\d\d)\.(?P<m>\d\d)\.(?P<y>\d\d)",
         rf"{_WEEKDAY}{_DAY}\.?[- /]?(?P<m>[a-z]+)[.,]?[- /]?{_YEAR}",
         rf"{_WEEKDAY}(?P<m>[a-z]+)\.?[- ]{_DAY},?[- ]{_YEAR}",
         r"(?P<m>\d\d?)[-/](?P<y>(19|20)\d\d)",
-        rf"(?P<m>[a-z]+|q\d)\.?[- /]'?{_YEAR}",
+        rf"(?P<m>[a-z]+|q\d)\.?[- /]?'?{_YEAR}",
         r"(?P<y>\d{4})[- ]?(?P<m>[a-z]+|q\d)",
     )
 ]
@@ -63,7 +63,7 @@ def parse_clock(cells: Any) -> np.ndarray:
 
 def parse_dates(cells: Any) -> dict[str, np.ndarray]:
     """Seconds since 1970 when read as "dmy" and as "mdy"; NaN for what is no date."""
-    pattern = r"^(?P<day>.{6,32}?)(?:(?:t|,? )(?P<clock>\d\d?[:.]\d\d(?:[:.].*|[^.]*)))?$"
+    pattern = r"^(?P<day>.{5,32}?)(?:(?:t|,? )(?P<clock>\d\d?[:.]\d\d(?:[:.].*|[^.]*)))?$"
     parts = pc.extract_regex(pc.utf8_lower(cells), pattern)
     clock = pc.struct_field(parts, "clock").fill_null("")
     seconds = np.zeros(len(cells))

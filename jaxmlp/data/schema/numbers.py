@@ -15,6 +15,7 @@ _PATTERNS = {
     rf"[{other}][0-9]{{3}})([{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}|(?i:inf|infinity))$"
     for mark, other in (".,", ",.")
 }
+_CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|INR|BRL|MXN|SEK|NOK|DKK|PLN|kr|zł"
 _PLAIN_FRACTION = re.compile(r"[-+]?(0?\.\d+|\d+\.(\d\d?|\d{4,}))([eE][-+]?\d+)?")
 
 
@@ -90,12 +91,9 @@ def plain_numbers(cells: Any) -> np.ndarray | None:
 
 def currencies(cells: Any) -> dict[str, np.ndarray]:
     """Each currency symbol among the cells, and the indices of those that have it."""
-    if (
-        pc.all(pc.string_is_ascii(cells)).as_py()
-        and not pc.any(pc.match_substring(cells, "$")).as_py()
-    ):
-        return {}
-    symbols = pc.struct_field(pc.extract_regex(cells, r"(?P<symbol>\p{Sc})"), "symbol")
+    pattern = rf"^[-+−(]?(?P<before>{_CURRENCY})|[0-9] ?(?P<after>{_CURRENCY})\)?$"
+    found = pc.extract_regex(cells, pattern)
+    symbols = pc.binary_join_element_wise(*(pc.struct_field(found, i) for i in (0, 1)), "")
     symbols = pc.utf8_normalize(symbols, "NFKC")
     return {
         symbol: np.flatnonzero(pc.equal(symbols, symbol).fill_null(False))
@@ -119,11 +117,11 @@ def _matches(cells: Any, mark: str) -> np.ndarray:
 
 def _bare(cells: Any) -> Any:
     """Numbers with a plain minus, and no currency, percent sign or space between thousands."""
-    if not pc.any(pc.match_substring_regex(cells, r"[^-0-9.,A-Za-z]|-$")).as_py():
+    if not pc.any(pc.match_substring_regex(cells, rf"[^-0-9.,A-Za-z]|-$|{_CURRENCY}")).as_py():
         return cells
     cells = pc.utf8_normalize(cells, "NFKC")
     for pattern, replacement in (
-        (r" ?\p{Sc} ?| ?%$", ""),
+        (rf" ?({_CURRENCY}) ?| ?%$", ""),
         (r"^[−–]", "-"),
         (r"^([0-9.,]+)-$", r"-\1"),
         (r"^\((.*)\)$", r"-\1"),

@@ -227,15 +227,16 @@ def _kind_of_numbers(name: str, numbers: np.ndarray, column: Any) -> Kind:
         return "date" if _mostly((numbers >= 20_000) & (numbers < 60_000)) else "number"
     if column is None or (numbers % 1).any() or numbers.min() < 0:
         return "number"
-    # Postcodes have one length and are spread thinly, and unlike prices they are not round.
+    # Postcodes have five digits and are spread thinly, and unlike prices they are not round.
     low, high = numbers.min(), numbers.max()
-    even = 1_000 <= low <= high < 1e7 and len(str(low)) == len(str(high))
-    if not (names.is_code(name) or (even and (numbers % 5 > 0).mean() > 0.5)):
-        return "number"
-    distinct = pc.count_distinct(column).as_py()
+    postal = 1e4 <= low <= high < 1e5 and (numbers % 5 > 0).mean() > 0.5
     if names.is_code(name):
-        return "category" if 2 < distinct <= len(column) / 2 else "number"
-    return "category" if 10 < distinct <= min(len(column) / 5, (high - low) / 20) else "number"
+        fewest, most = 3, len(column) / 2
+    elif postal and not names.is_quantity(name):
+        fewest, most = 11, min(len(column) / 5, (high - low) / 20)
+    else:
+        return "number"
+    return "category" if fewest <= pc.count_distinct(column).as_py() <= most else "number"
 
 
 def _are_days(numbers: np.ndarray) -> bool:
@@ -247,13 +248,13 @@ def _are_days(numbers: np.ndarray) -> bool:
 
 
 def _are_padded_codes(cells: Any) -> bool:
-    """Digits brought to one length by leading zeros or by a mask, as in 902xx."""
-    first = cells[0].as_py()
-    if not re.fullmatch(r"\d{4,}|\d+[xX*]+", first):
+    """Digits behind a mask, as in 902xx, or brought to one length by leading zeros."""
+    if not re.fullmatch(r"\d{4,}|\d+[xX*]{2,}|\d{3,}[xX*]", cells[0].as_py()):
         return False
     texts = cells.to_pylist()
-    alike = all(len(text) == len(first) and text.rstrip("xX*").isdecimal() for text in texts)
-    return alike and any(text[0] == "0" or text[-1] in "xX*" for text in texts)
+    padded = len(set(map(len, texts))) == 1 and any(text[0] == "0" for text in texts)
+    masked = any(text[-1] in "xX*" for text in texts)
+    return (padded or masked) and all(text.rstrip("xX*").isdecimal() for text in texts)
 
 
 def _proven_order(readings: dict[str, np.ndarray]) -> str | None:

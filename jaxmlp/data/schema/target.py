@@ -91,13 +91,16 @@ def infer_task(values: np.ndarray, name: str) -> tuple[Task, str]:
 def _thins_out(distinct: np.ndarray, counts: np.ndarray) -> bool:
     """Whether frequencies rise to one peak and fade into a tail, as those of counts do.
 
-    Grades do so too, but they are few and do not start at zero.
+    Grades do so too, but they are few, do not start at zero, and peak in the middle or at an end.
     """
     size, peak = len(distinct), int(counts.argmax())
-    if size < 5 or size > _FEW_VALUES or (distinct[0] > 0 and size <= 10):
+    graded = distinct[0] > 0 and size <= 10 and not (size > 6 and 0 < peak < size / 3)
+    if not 4 <= size <= _FEW_VALUES or graded:
         return False
     # On a square-root scale, the difference of two Poisson counts has a deviation of 0.7.
-    steps = np.diff(np.sqrt(counts))
-    smooth = (steps[1:peak] > -2).all() and (steps[max(peak, 1) :] < 2).all()
+    rest = counts[1:]  # any number of zeros may come before the rise
+    steps, top = np.diff(np.sqrt(rest)), rest.argmax()
+    smooth = (steps[:top] > -2).all() and (steps[top:] < 2).all()
     faded = counts[-1] <= counts[peak] / (10 if size > 5 else 30) and counts[-2] <= counts[peak] / 3
+    faded &= counts[-1] <= rest[top] / 5
     return bool(smooth and faded and np.median(np.diff(distinct)) == 1)

@@ -17,7 +17,8 @@ MISSING = ("", *_cases("NA N/A NaN NaT null ? #N/A <NA> \\N"))
 NOT_A_NUMBER = MISSING + _cases("None n.a. - -- – — . #DIV/0! #VALUE! #REF! #NUM! #NAME? #NULL!")
 
 _VALUE = re.compile(
-    r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[-+\d.,:/'’\sTZeE]*([%$€£¥)]|[AaPp][Mm]|UTC)?"
+    r"[-+−(]?([A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF)? ?"
+    r"[-+]?[.,]?\d[-+\d.,:/'’\sTZeE]*([%$€£¥)]|[AaPp][Mm]|UTC)?"
     r"|[-+]?\d[\d.,]* [^\W\d]{1,3}"
     r"|\d{1,2}[- ][A-Za-z]{3,9}[- ,]+\d{2,4}.*|[A-Za-z]{3,9}\.? \d{1,2}, \d{4}.*"
 )

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jaxmlp.data import limits
+from jaxmlp.errors import InputError
 
 HEAD = 200  # rows that the separator and the header are judged by
 _CHUNK = 500_000  # cells held as Python strings at a time
@@ -26,7 +27,7 @@ class Grid:
     def from_rows(cls, rows: Iterable[list[str]], origin: str) -> "Grid":
         """The rows, padded with blanks. Blanks that end a row or the file take no room."""
         written: list[int] = []
-        chunks = list(_chunks(rows, written))
+        chunks = list(_chunks(rows, written, origin))
         reaches = np.concatenate([reach for _, reach in chunks])
         lengths = np.array(written[: len(reaches)], int)
         widest = int(reaches.max(initial=0))
@@ -50,7 +51,9 @@ class Grid:
         return [column[int(index)].as_py() for column in self.columns]
 
 
-def _chunks(rows: Iterable[list[str]], lengths: list[int]) -> Iterator[tuple[pa.Array, np.ndarray]]:
+def _chunks(
+    rows: Iterable[list[str]], lengths: list[int], origin: str
+) -> Iterator[tuple[pa.Array, np.ndarray]]:
     """Some rows' cells end to end, then one blank; and how far each row's filled cells reach."""
 
     def joined(chunk: list[list[str]]) -> tuple[pa.Array, np.ndarray]:
@@ -58,16 +61,20 @@ def _chunks(rows: Iterable[list[str]], lengths: list[int]) -> Iterator[tuple[pa.
         return pc.utf8_trim_whitespace(cells), np.array([len(row) for row in chunk], int)
 
     chunk: list[list[str]] = []
-    size = blanks = 0
+    size = blanks = filled = 0
     for row in rows:
         lengths.append(len(row))
         if not any(row):
             blanks += 1
+            if len(lengths) > limits.BLANK_ROWS + limits.SPARSE_RATIO * filled:
+                raise InputError(
+                    f"{origin} has more blank rows than the limit, {limits.BLANK_ROWS:,}."
+                )
             continue
         while row and not row[-1].strip():
             row.pop()
         chunk += [[]] * blanks + [row]
-        blanks = 0
+        blanks, filled = 0, filled + 1
         size += len(row) + 1
         if size > _CHUNK and len(chunk) >= 50:
             yield joined(chunk)

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -28,6 +29,8 @@ def read_sheet(path: Path, options: Options) -> Grid:
     content = read_bytes(path)
     try:
         archive = open_zip(content, path) if content.startswith(b"PK") else None
+        if archive and "content.xml" in archive.namelist():
+            _require_compact_ods(archive, path)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         shown = calamine.SheetVisibleEnum.Visible
         visible = names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == shown]
@@ -85,6 +88,26 @@ def _require_compact(archive: zipfile.ZipFile, names: list[str], path: Path) -> 
         far = " or ".join(dict.fromkeys(b"".join(cell).decode() for cell in (lowest, rightmost)))
         place = f"Cell {far} in sheet {sheet.get('name')!r} of {path}"
         limits.require_compact(height, width, cells, place)
+
+
+def _require_compact_ods(archive: zipfile.ZipFile, path: Path) -> None:
+    """The same for OpenDocument, which writes a run of equal rows or cells once, with a count."""
+
+    def repeats(element: ElementTree.Element) -> int:
+        return next((int(value) for key, value in element.items() if key.endswith("-repeated")), 1)
+
+    row = height = width = cells = 0
+    for _, element in ElementTree.iterparse(archive.open("content.xml")):
+        if element.tag.endswith("}table-row"):
+            row += repeats(element)
+            ends = zip(element, accumulate(map(repeats, element)), strict=True)
+            if filled := [end for cell, end in ends if any("value" in key for key in cell.attrib)]:
+                height, width, cells = row, max(width, filled[-1]), cells + len(filled)
+            element.clear()
+        elif element.tag.endswith("}table"):
+            place = f"A cell in row {height:,} or column {width:,} of {path}"
+            limits.require_compact(height, width, cells, place)
+            row = height = width = cells = 0
 
 
 def _column_number(cell: tuple[bytes, bytes]) -> int:

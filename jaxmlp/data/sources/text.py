@@ -25,7 +25,7 @@ from jaxmlp.errors import InputError
 from jaxmlp.formulas import unprotect
 
 _HEAD_CHARACTERS = 1_000_000
-_COMMENT = re.compile(r"#[ \t]")
+_COMMENT = re.compile(r"(#+|%|//)[ \t]")
 _LIBSVM = re.compile(r"[-+.,\d]+(\s+(qid|\d+):[-+.\deE]+)+\s*(#.*)?")
 _CLOCKS = re.compile(r"\S+(\s+\d\d?:\d\d)+")
 
@@ -154,8 +154,9 @@ def _without_comments(comments: list[str], below: list[str], separator: str) -> 
     if not comments or (separator == " " and not any(map(is_value, first))):
         return tuple(blanks)
     whole: list[str] = next(records(comments[-1:], separator))
-    bare: list[str] = next(records([comments[-1][2:]], separator), [])
-    readings = [bare, re.findall(r"[^\s,;]+", comments[-1][2:])] * any(map(is_value, first))
+    line = _COMMENT.sub("", comments[-1], count=1)
+    bare: list[str] = next(records([line], separator), [])
+    readings = [bare, re.findall(r"[^\s,;]+", line)] * any(map(is_value, first))
     for names in [*readings, whole] if all(map(is_value, first)) else [whole, *readings]:
         if len(names) == len(first):
             quoted = ('"' + name.replace('"', '""') + '"' for name in names)
