@@ -100,7 +100,7 @@ def _device(runs: list[dict], device: str) -> Iterator[str]:
     }
     for title, rows in tables.items():
         if rows:
-            yield f"### {title}\n\n{_table(rows)}"
+            yield f"### {title}\n\n{pipe_table(rows)}"
     if failed := [run for run in own if "failure" in run]:
         yield "### Failures"
         last_lines = (f"{run['failure']}".strip().splitlines()[-1] for run in failed)
@@ -174,7 +174,7 @@ def _ratio(above: Timing, below: Timing) -> str:
     return f"{above.mark}{above.median / below.median:.2f}×"
 
 
-def _table(rows: list[Row]) -> str:
+def pipe_table(rows: list[Row]) -> str:
     columns = list(dict.fromkeys(column for row in rows for column in row))
     lines = [columns, ["---"] * len(columns), *([row.get(c, "") for c in columns] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
