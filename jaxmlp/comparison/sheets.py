@@ -12,6 +12,7 @@ from jaxmlp.models.predictions import PROBABILITY
 from jaxmlp.stats import Sample
 
 ROUNDING = 0.02  # by which a row's probabilities may miss 1
+NUMBERING = "a file's rows count from 1, header included, and an array's from 0"
 
 
 class Sheet:
@@ -40,24 +41,50 @@ class Sheet:
             return self._values(table, "prediction")[:, None] == np.arange(len(self.labels))
         return self._probabilities(table, metric)
 
+    def renumbered(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Another run's table in this one's numbering: one may have read a file, and one its frame.
+
+        The true values in it still have to match.
+        """
+        shift = self._shift(table["row"])
+        return table.assign(row=pd.to_numeric(table["row"]) + shift) if shift else table
+
     def _aligned(self, table: pd.DataFrame) -> pd.DataFrame:
         """In the run's order: by the column `row`, or as it stands without one."""
         if len(table) != len(self.rows):
             raise InputError(f"it has {len(table):,} rows, and the run's test {len(self.rows):,}")
-        if "row" not in table:  # an index, or a first column of any name, may be the rows
-            if set(table.index.map(str)) == set(self.rows):
+        if "row" not in table:  # an index, or a column of any name, may be the rows
+            found = [name for name in table if self._holds_the_rows(table[name])]
+            if self._holds_the_rows(table.index):
                 table = table.assign(row=list(table.index))
-            elif len(table.columns) > 1 and set(table.iloc[:, 0].astype(str)) == set(self.rows):
-                table = table.rename(columns={table.columns[0]: "row"})
+            elif found and len(table.columns) > 1:
+                table = table.rename(columns={found[0]: "row"})
         if "row" not in table or (table["row"].astype(str).to_numpy() == self.rows).all():
             return table
         rows = pd.Index(table["row"].astype(str).map(_plain))
         wanted = pd.Index(self.rows).map(_plain)
         if strange := rows.difference(wanted).tolist():
-            raise InputError(f"{len(strange):,} of its rows are not among the run's test rows")
+            message = f"{len(strange):,} of its rows are not among the run's test rows"
+            if shift := self._shift(table["row"]):
+                message += f". They would be with {shift:+} added to each: {NUMBERING}"
+            raise InputError(message)
         if not rows.is_unique or not wanted.is_unique:
             raise InputError("its column `row` repeats, so the rows must be in the run's order")
         return table.iloc[rows.get_indexer(wanted)]
+
+    def _holds_the_rows(self, values: pd.Series | pd.Index) -> bool:
+        return str(values.array[0]) in self.rows and set(values.map(str)) == set(self.rows)
+
+    def _shift(self, rows: pd.Series) -> int:
+        """What to add to every one of `rows` to get the run's, or 0 if no one number does."""
+        ours, theirs = (
+            np.sort(pd.to_numeric(np.asarray(side, str), errors="coerce"))
+            for side in (self.rows, rows)
+        )
+        if ours.shape != theirs.shape or not np.isfinite([ours, theirs]).all():
+            return 0
+        shifts = np.unique(ours - theirs)
+        return int(shifts[0]) if len(shifts) == 1 else 0
 
     def _require_same_truth(self, table: pd.DataFrame, column: str) -> None:
         theirs, ours = self._values(table, column), self.sample.truth

@@ -69,7 +69,7 @@ def _estimate(source: Any, sheet: Sheet, metric: Metric, classes: list[Any] | No
         return _defined(sheet.sample.estimate(predictions, metric), metric)
     if source.data["task"] != metric.task:
         raise InputError(f"its task is {source.data['task']}, and the run's {metric.task}")
-    table = _test_table(source)
+    table = sheet.renumbered(_test_table(source))
     predictions = sheet.predictions(table, metric, table.columns[1])
     assert source.test is not None
     return _defined(sheet.sample.estimate(predictions, metric), metric)._replace(

@@ -95,6 +95,8 @@ class Metric:
             return "–"
         if self.is_proportion:
             return f"{value:.2%}"
+        if self.bounds[1] == 1 and value > -1e3:  # on a scale up to 1, places matter, not digits
+            return f"{value:z.4f}"
         return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:#.4g}"
 
     def _call(self, *rows: np.ndarray) -> float:

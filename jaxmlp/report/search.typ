@@ -12,7 +12,7 @@
   if "ranking" in data.charts {
     chart("ranking")[
       Mean validation #data.metric, best first#if data.seeds > 1 [, with its 95% interval over #if data.portfolio [its networks] else [seeds]].
-      Each row is named by its #data.axes.join(" · ").
+      Rows are labelled by: #data.axes.join(" · ").
       #if data.deep != none [Widths such as #data.deep give one number for each hidden layer.]
     ]
   }
@@ -47,9 +47,10 @@
   #chart("curves")[
     #if "ranking" in data.charts [The winner during the search] else [A configuration that diverged]
     (#data.curves), measured on samples of up to 1,000 training and 2,000 validation
-    rows#if data.folds > 1 [ and averaged over the folds].
-    #if data.seeds > 1 [A line is the mean over seeds; its band runs from the lowest seed to the highest.]
-    #if data.stops_early [A seed drops out of the curves when it stops early.]
+    rows#if data.folds > 1 and not data.portfolio [ and averaged over the folds].
+    #let each = if data.portfolio [network] else [seed]
+    #if data.seeds > 1 [A line is the mean over #(each)s; its band runs from the lowest to the highest.]
+    #if data.stops_early [A #each drops out of the curves when it stops early.]
     #if data.task == "regression" [Errors are in standardised units of the target.]
     Validation loss that rises while training loss falls is overfitting.
   ]

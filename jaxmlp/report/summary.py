@@ -14,11 +14,13 @@ from jaxmlp.report.words import (
     Method,
     blend_parts,
     brief,
+    compared_axes,
     describe,
     named,
     p_value,
     shown_axes,
     span,
+    tabulated_axes,
     validation_set,
 )
 from jaxmlp.selection.results import Results
@@ -170,12 +172,16 @@ def _blend(result: Results) -> str:
 
 def _choice(result: Results, best: Trial) -> str:
     metric, trials = result.scoring, result.configurations
-    axes = dict.fromkeys([*MAIN_AXES, *shown_axes(result)])
+    # A portfolio's winner differs on a dozen axes, which matter only if it is the model.
+    varied = tabulated_axes(result) if len(result.blend) > 1 else shown_axes(result)
+    settings = describe(best.config, dict.fromkeys([*MAIN_AXES, *varied]))
+    if len(varied) < len(shown_axes(result)):
+        settings += ", among other settings"
     opening = (
         "The one configuration" if len(trials) == 1 else f"Best of {len(trials):,} configurations"
     )
     score = f"Its mean {metric.label} is {metric.show(best.mean)} on {validation_set(result)}."
-    text = f"{opening}: {describe(best.config, axes)}. {score}"
+    text = f"{opening}: {settings}. {score}"
     if sum(trial.mean is not None for trial in trials) == 1:
         return text
     if tied := sum(trial.tied_with_best for trial in trials) - 1:
@@ -186,14 +192,14 @@ def _choice(result: Results, best: Trial) -> str:
 
 def _edges(result: Results, best: Trial) -> str:
     """Where the winner has the least or the most that was tried, and more could be."""
-    edges, fewest = [], 3 if result.run["portfolio"] else 2  # a portfolio's pairs are families
-    for axis in shown_axes(result):
+    edges = []
+    for axis in compared_axes(result):
         tried = [t.config for t in result.configurations if AXES[axis].applies(t.config)]
         if best.config not in tried:
             continue
         values, own = {getattr(config, axis) for config in tried}, getattr(best.config, axis)
         sizes, size = set(map(_size, values)), _size(own)
-        if size and None not in sizes and len(sizes) >= fewest and size in (min(sizes), max(sizes)):
+        if size and None not in sizes and len(sizes) > 1 and size in (min(sizes), max(sizes)):
             end = "smallest" if size == min(sizes) else "largest"
             edges.append(f"{named(axis)} ({brief(own)}, the {end})")
     if not edges:

@@ -46,9 +46,10 @@ def test_any_spelling_of_the_same_predictions_gives_one_answer(price_run, rival,
     backwards = rival[::-1].set_index("row")["prediction"].rename_axis(None)
     backwards.to_csv(tmp_path / "f.csv")
     rival[::-1].rename(columns=str.title).to_csv(tmp_path / "g.csv", index=False)
+    rival[::-1].rename(columns={"row": "id"}).iloc[:, ::-1].to_csv(tmp_path / "h.csv", index=False)
     sources = [*tmp_path.iterdir(), backwards, rival, rival["prediction"].to_numpy()]
     gaps = [each.difference for each in jaxmlp.compare(price_run, *sources).comparisons]
-    assert gaps == pytest.approx([gaps[-1]] * 10)
+    assert gaps == pytest.approx([gaps[-1]] * 11)
 
 
 def test_more_comparisons_need_more_evidence(price_run, rival):
@@ -67,6 +68,20 @@ def test_runs_need_the_same_rows_and_not_the_same_features(run_on, price_run, pr
     (found,) = jaxmlp.compare(price_run.folder, blind.folder).comparisons
     assert found.difference == pytest.approx(price_run.test.ensemble - blind.test.ensemble)
     assert found.verdict(price_run.scoring) == "better"
+
+
+def test_a_run_on_a_file_and_one_on_its_frame_have_the_same_rows(run_on, tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)), columns=list("aby"))
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    from_file, from_frame = (run_on(jaxmlp.read(s)) for s in (tmp_path / "table.csv", frame))
+    assert (table_of(from_file)["row"] == table_of(from_frame)["row"] + 2).all()
+    (found,) = jaxmlp.compare(from_file, from_frame).comparisons
+    assert found.score == pytest.approx(from_frame.test.ensemble)
+
+    changed = table_of(from_frame).assign(y=lambda table: table["y"].to_numpy()[::-1])
+    changed.to_csv(from_frame.folder / "test_predictions.csv", index=False)
+    with pytest.raises(jaxmlp.InputError, match="true values differ"):
+        jaxmlp.compare(from_file, from_frame)
 
 
 def test_labels_or_probabilities_are_scored_as_scikit_learn_does(fault_run, faults):
@@ -94,6 +109,7 @@ def test_labels_or_probabilities_are_scored_as_scikit_learn_does(fault_run, faul
     [
         (lambda t: t[1:], "it has 799 rows"),
         (lambda t: t.assign(row=t["row"] + 10**6), "not among the run's test rows"),
+        (lambda t: t.assign(row=t["row"] - 2), r"would be with \+2 added to each"),
         (lambda t: t.assign(row=t["row"][0]), "repeats"),
         (lambda t: t.assign(y=0.0), "true values differ"),
         (lambda t: t.assign(prediction=np.nan), "finite numbers"),

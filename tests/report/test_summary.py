@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from jaxmlp.metrics import METRICS
 from jaxmlp.report.account import account
 from jaxmlp.report.summary import summary
 
@@ -60,6 +61,25 @@ def test_a_blend_shows_its_parts_and_the_best_single_configuration(make_result, 
 def test_a_winner_at_the_edge_is_named(make_result, axes, means, edge):
     text = " ".join(summary(make_result(axes, means=means)))
     assert edge in text if edge else "edge" not in text
+
+
+def test_a_blended_portfolio_has_no_edge_and_a_briefly_named_winner(make_result):
+    axes = {"hidden": [4, 8, 16], "epochs": [1, 2], "optimizer": ["adam", "sgd"]}
+    result = make_result(axes | {"dropout": [0.1, 0.2]})
+    assert "edge" in " ".join(summary(result))
+    result = replace(result, run=result.run | {"portfolio": True})
+    assert "edge" not in " ".join(summary(result))
+    assert "dropout 0.1" in " ".join(summary(result))
+    blend = [{"configuration": number, "weight": 0.5} for number in (0, 1)]
+    assert "optimizer adam, among other settings" in " ".join(summary(replace(result, blend=blend)))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "shown"),
+    [("r2", -1e-5, "0.0000"), ("f1", 0.0801, "0.0801"), ("rmse", 0.000123, "0.0001230")],
+)
+def test_a_score_of_at_most_one_has_four_places(name, value, shown):
+    assert METRICS[name].show(value) == shown
 
 
 def test_an_axis_that_changes_nothing_shows_a_dash(make_result):
