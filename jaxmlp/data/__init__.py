@@ -11,9 +11,10 @@ from jaxmlp.data.dataset import Dataset
 from jaxmlp.data.encode.encoding import Encoding
 from jaxmlp.data.idx import load_mnist, read_idx, write_idx
 from jaxmlp.data.loading import as_dataset, read_rows
+from jaxmlp.data.options import Task
 from jaxmlp.data.reading import Splits, read
-from jaxmlp.data.schema.conform import as_typed
-from jaxmlp.data.schema.record import Label, Schema, Task
+from jaxmlp.data.schema.record import Label, Schema
+from jaxmlp.data.schema.typed import as_typed
 from jaxmlp.data.sources.opening import read_cells
 from jaxmlp.data.splits import cross_folds, folds, holdout, require_trainable
 

@@ -1,7 +1,9 @@
 """Labelled rows, typed but not yet encoded."""
 
+import copy
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from jaxmlp.data.clusters import find_clusters, hash_columns, hash_rows
-from jaxmlp.data.schema.record import Label, Schema, Task
+from jaxmlp.data.options import Task
+from jaxmlp.data.schema.record import Label, Schema
 from jaxmlp.errors import InputError
 
 
@@ -99,6 +102,11 @@ class Dataset:
             times=_join(self.times, other.times),
             index=index,
         )
+
+    def with_notes(self, notes: Iterable[str]) -> "Dataset":
+        noted = copy.copy(self)  # which keeps the rows' hashes, unlike `replace`
+        object.__setattr__(noted, "notes", tuple(notes))
+        return noted
 
     def present(self) -> np.ndarray:
         """The indices of the rows that count: all but those of weight zero."""

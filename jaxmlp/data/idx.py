@@ -105,9 +105,6 @@ def _find(folder: Path, part: str, role: str) -> Path | None:
 
 def load_mnist() -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Training images (60000, 28, 28), their labels, test images and their labels, as uint8."""
-    return (
-        read_idx(MNIST / "train-images-idx3-ubyte.gz"),
-        read_idx(MNIST / "train-labels-idx1-ubyte.gz"),
-        read_idx(MNIST / "t10k-images-idx3-ubyte.gz"),
-        read_idx(MNIST / "t10k-labels-idx1-ubyte.gz"),
-    )
+    names = ("train-images-idx3", "train-labels-idx1", "t10k-images-idx3", "t10k-labels-idx1")
+    x_train, y_train, x_test, y_test = (read_idx(MNIST / f"{name}-ubyte.gz") for name in names)
+    return x_train, y_train, x_test, y_test

@@ -7,19 +7,14 @@ import numpy as np
 
 from jaxmlp.data.audit import order
 from jaxmlp.data.audit.drift import find_drift, on_foreign_labels, require_pixels
-from jaxmlp.data.audit.groups import groups_of
-from jaxmlp.data.audit.training import audit, on_missing_targets
+from jaxmlp.data.audit.training import audit, labelled_rows, on_missing_targets
 from jaxmlp.data.dataset import Dataset
 from jaxmlp.data.encode.encoding import Encoding
-from jaxmlp.data.matrix import Arrays
-from jaxmlp.data.options import Options
-from jaxmlp.data.schema import arrays
-from jaxmlp.data.schema.conform import as_typed
-from jaxmlp.data.schema.record import Schema, Task
-from jaxmlp.data.schema.target import Target, array_target, check_task
-from jaxmlp.data.schema.typed import Typed
+from jaxmlp.data.options import Options, Task
+from jaxmlp.data.schema.record import Schema, Target, Typed
+from jaxmlp.data.schema.target import array_target
+from jaxmlp.data.schema.typed import apply_schema, as_typed, infer_schema
 from jaxmlp.data.sources.files import as_path
-from jaxmlp.data.sources.opening import open_source
 from jaxmlp.errors import InputError
 
 Like = Dataset | Encoding
@@ -80,35 +75,24 @@ def read_rows(
             notes.append(f"No scores: {foreign}")
         else:
             labelled = np.flatnonzero(target.present), _labelled(typed, target, encoding)
-    x = typed.features(typed.schema, np.ones(len(typed.index), bool))
-    return Rows(x, labelled, tuple(notes), typed.index, drift.unusual)
+    return Rows(typed.features(), labelled, tuple(notes), typed.index, drift.unusual)
 
 
 def load(source: Any, options: Options) -> tuple[Dataset, np.ndarray]:
     """The rows to learn from, and a mask of them among the source's."""
-    check_task(options.task, _y_of(source))
     if isinstance(source, Dataset):
-        if options.task not in (None, source.task):
-            source = _relabelled(source, options.task, None)
-        return source, np.ones(len(source), bool)
-    opened = open_source(source, options, ("train",), tabular=bool(options.missing))
-    if _y_of(source) is None and isinstance(source, tuple | list | np.ndarray):
+        return _relabelled(source, options.task or source.task, None), np.ones(len(source), bool)
+    paired = isinstance(source, tuple | list) and len(source) == 2 and source[1] is not None
+    if isinstance(source, tuple | list | np.ndarray) and not paired:
+        raise _no_targets(source)  # or else the last column of x would pass for the target
+    typed = infer_schema(source, options)
+    if typed.target is None:
         raise _no_targets(source)
-    if not isinstance(opened, Arrays):
-        from jaxmlp.data.schema import tables
-
-        typed = tables.infer_schema(opened, options)
-    elif opened.y is not None:
-        typed = arrays.infer_schema(opened, options)
-    else:
-        raise _no_targets(source)
-    assert typed.target is not None
     return audit(typed, typed.target, options)
 
 
 def load_like(source: Any, like: Like, options: Options) -> tuple[Dataset, np.ndarray]:
     """Rows to score a model of `like` on, and a mask of them among the source's."""
-    check_task(like.task, _y_of(source))
     if isinstance(source, Dataset):
         schema, dataset = _schema_of(like), _relabelled(source, like.task, like.classes)
         x = as_typed(source.x, schema)
@@ -134,43 +118,20 @@ def load_like(source: Any, like: Like, options: Options) -> tuple[Dataset, np.nd
 
 
 def _type_like(source: Any, like: Like, options: Options) -> Typed:
-    schema = _schema_of(like)
-    options = replace(
-        options,
-        familiar=(*schema.names, like.target, *like.target.split(",")),
-        missing=schema.conventions.missing,
-        usual_decimal=schema.conventions.decimal,
-        header=None,
-    )
-    opened = open_source(source, options, ("test", "train"), tabular=not schema.array)
-    if isinstance(opened, Arrays):
-        typed = arrays.apply_schema(opened, schema, like.target, like.classes)
-    else:
-        from jaxmlp.data.schema import tables
-
-        typed = tables.apply_schema(opened, schema, like.target, like.classes, options)
+    typed = apply_schema(source, _schema_of(like), like.target, like.classes, options)
     if like.images and typed.matrix is not None:
         require_pixels(typed.matrix)
     return typed
 
 
 def _labelled(typed: Typed, target: Target, like: Like) -> Dataset:
-    """The rows that have a target, with their groups and times if they have those."""
-    schema, columns, rows = typed.schema, typed.columns, target.present
-    times = None
-    if schema.time and all(isinstance(columns.get(name), np.ndarray) for name in schema.time):
-        times = order.fill_times(order.times_of(schema.time, columns))[rows]
-    return Dataset(
-        typed.features(schema, rows),
-        target.codes,
-        target.classes,
-        like.target,
-        groups=groups_of(columns[schema.group])[rows] if schema.group in columns else None,
-        times=None if times is None or np.isnan(times).any() else times,
-        images=like.images,
-        schema=like.schema,
-        index=typed.index[rows],
-    )
+    """The rows that have a target, with their times if they have those."""
+    clock, times = typed.schema.time, None
+    if clock and all(isinstance(typed.columns.get(name), np.ndarray) for name in clock):
+        times = order.fill_times(order.times_of(clock, typed.columns))
+        times = None if np.isnan(times).any() else times
+    dataset = labelled_rows(typed, target, target.present, times)
+    return replace(dataset, target=like.target, images=like.images, schema=like.schema)
 
 
 def _relabelled(dataset: Dataset, task: str | None, known: Any) -> Dataset:
@@ -180,14 +141,8 @@ def _relabelled(dataset: Dataset, task: str | None, known: Any) -> Dataset:
     return replace(dataset, codes=target.codes, classes=target.classes)
 
 
-def _schema_of(like: Like) -> Schema:
-    if isinstance(like, Encoding):
-        return like.schema
+def _schema_of(like: Any) -> Schema:
     return like.schema or Schema.of_array(like.x.shape[1])
-
-
-def _y_of(source: Any) -> Any:
-    return source[1] if isinstance(source, tuple | list) and len(source) == 2 else None
 
 
 def _no_targets(source: Any) -> InputError:

@@ -1,6 +1,11 @@
 """What the user said about their data."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
+
+from jaxmlp.errors import unknown
+
+Task = Literal["classification", "regression"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,15 @@ class Options:
     familiar: tuple[str, ...] = ()  # the columns that training had
     usual_decimal: str | None = None
     keep_blanks: bool = False  # whether a row of empty cells within the table is a row
+
+    def __post_init__(self) -> None:
+        for what, value, choices in (
+            ("task", self.task, get_args(Task)),
+            ("decimal mark", self.decimal, (".", ",")),
+            ("date order", self.dates, ("dmy", "mdy")),
+        ):
+            if value is not None and value not in choices:
+                raise unknown(what, value, choices)
 
     @property
     def names(self) -> tuple[str, ...]:

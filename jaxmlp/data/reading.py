@@ -11,8 +11,7 @@ from jaxmlp.data.audit import overlap
 from jaxmlp.data.dataset import Dataset
 from jaxmlp.data.loading import load, load_like
 from jaxmlp.data.notes import count
-from jaxmlp.data.options import Options
-from jaxmlp.data.schema.record import Task
+from jaxmlp.data.options import Options, Task
 from jaxmlp.data.sources.files import as_path
 from jaxmlp.data.splits import holdout, require_trainable
 

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from jaxmlp.config import Config
-from jaxmlp.data import Dataset, Encoding, as_dataset, read_rows
+from jaxmlp.data import Dataset, Encoding, as_dataset, as_typed, read_rows
 from jaxmlp.data.audit.drift import find_drift
-from jaxmlp.data.schema.conform import as_typed
 from jaxmlp.errors import InputError
 from jaxmlp.files import user_path
 from jaxmlp.metrics import Metric, find_metric

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from jaxmlp.data import names
-from jaxmlp.data.schema.target import Target
+from jaxmlp.data.schema.record import Target
 
 GLANCE = 200  # rows, enough to clear most columns
 FEW = 10  # values that make a category, whatever the column is called

@@ -8,12 +8,13 @@ import numpy as np
 from jaxmlp.data import names
 from jaxmlp.data.audit.columns import FEW, GLANCE
 from jaxmlp.data.clusters import hash_texts
-from jaxmlp.data.schema.target import Target
+from jaxmlp.data.schema.record import Target
 from jaxmlp.data.sources.cells import as_text
 
 _MANY_VALUES = 30
 _FEW_ROWS = 20
 _JUDGED = 50  # columns
+_SAMPLE = 50_000  # rows
 
 
 class Subjects(NamedTuple):
@@ -82,8 +83,9 @@ def _are_recognisable(owners: np.ndarray, columns: dict[str, Any], name: str) ->
 
 def _disagreement(codes: np.ndarray, y: np.ndarray, by_size: bool = False) -> float:
     """How often two rows of one subject differ, or by how much, as a share of chance."""
-    # Shuffled, since rows that are near in a sorted file are alike whoever they describe.
-    rows = np.random.default_rng(0).permutation(np.flatnonzero((codes >= 0) & ~np.isnan(y)))
+    # In random order, since rows near each other in a sorted file are alike anyway.
+    rows = np.flatnonzero((codes >= 0) & (codes < _SAMPLE // _FEW_ROWS) & ~np.isnan(y))
+    rows = np.random.default_rng(0).choice(rows, min(len(rows), _SAMPLE), replace=False)
     rows = rows[np.argsort(codes[rows], kind="stable")]
     y = y[rows].astype(float)
     return _against_chance(np.diff(y)[np.diff(codes[rows]) == 0], y, by_size)

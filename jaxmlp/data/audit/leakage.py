@@ -7,12 +7,10 @@ import numpy as np
 
 from jaxmlp.data.audit.columns import GLANCE
 from jaxmlp.data.clusters import by_appearance
-from jaxmlp.data.schema.target import Target
+from jaxmlp.data.schema.record import Target
 
 
-def target_leakage(
-    columns: dict[str, Any], names: Sequence[str], name: str, target: Target
-) -> dict[str, str]:
+def target_leakage(columns: dict[str, Any], names: Sequence[str], target: Target) -> dict[str, str]:
     """The columns that give the target away, with reasons; never all of the columns."""
     rows = np.flatnonzero(target.present)
     # Numbered by first appearance, two spellings of the same labels are equal.
@@ -22,8 +20,8 @@ def target_leakage(
         for column, values in columns.items()
         if all(_is_copy(values, rows[:size], truth, target) for size in (GLANCE, None))
     }
-    if len(target.classes or ()) == 2 and (siblings := _one_hot_with(columns, names, name, target)):
-        whole = ",".join(column for column in names if column in (name, *siblings))
+    if len(target.classes or ()) == 2 and (siblings := _one_hot_with(columns, names, target)):
+        whole = ",".join(column for column in names if column in (target.name, *siblings))
         why = f"one-hot with the target; for all the classes: --target {whole}"
         found |= dict.fromkeys(siblings, "one-hot with the target") | {siblings[0]: why}
     return {
@@ -40,12 +38,10 @@ def _is_copy(column: Any, rows: np.ndarray, truth: np.ndarray, target: Target) -
     return alike and np.array_equal(by_appearance(values), truth)
 
 
-def _one_hot_with(
-    columns: dict[str, Any], names: Sequence[str], name: str, target: Target
-) -> list[str]:
+def _one_hot_with(columns: dict[str, Any], names: Sequence[str], target: Target) -> list[str]:
     """The target's neighbours that, with it, have exactly one 1 in each row."""
     taken, siblings = target.codes == 1, []
-    place = names.index(name) if name in names else len(names)
+    place = names.index(target.name) if target.name in names else len(names)
     for side in (names[:place][::-1], names[place + 1 :]):
         for column in side:
             values = columns.get(column)

@@ -16,8 +16,8 @@ from jaxmlp.data.audit.sentinels import find_sentinels
 from jaxmlp.data.dataset import Dataset
 from jaxmlp.data.notes import count, listing
 from jaxmlp.data.options import Options
-from jaxmlp.data.schema.target import ASKED, Target, on_default_target
-from jaxmlp.data.schema.typed import Typed
+from jaxmlp.data.schema.record import Target, Typed
+from jaxmlp.data.schema.target import ASKED, on_default_target
 from jaxmlp.data.sources.table import find_name, find_role
 from jaxmlp.errors import InputError
 
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 def audit(typed: Typed, target: Target, options: Options) -> tuple[Dataset, np.ndarray]:
     """The Dataset, and a mask of the rows that it has."""
-    schema, columns, name = typed.schema, typed.columns, typed.target_name
+    schema, columns, name = typed.schema, typed.columns, target.name
     known = (*schema.names, name) if schema.array else schema.names
     keep, drop = (
         {find_name(known, c, "column") for c in cs} for cs in (options.keep, options.drop)
@@ -37,7 +37,7 @@ def audit(typed: Typed, target: Target, options: Options) -> tuple[Dataset, np.n
     notes = [*typed.notes, *_judge_target(typed, target, name in keep)]
 
     dropped = useless_columns(columns, target, schema.array)
-    dropped |= target_leakage(_without(columns, dropped), schema.names, name, target)
+    dropped |= target_leakage(_without(columns, dropped), schema.names, target)
     dropped = _without(dropped, keep) | {c: "left out as asked" for c in schema.names if c in drop}
     group, clock, remarks = _choose_split(typed, target, options, group, time, keep | drop)
     notes += remarks
@@ -56,7 +56,7 @@ def audit(typed: Typed, target: Target, options: Options) -> tuple[Dataset, np.n
         notes.append(f"Left out {count(int(undated.sum()), 'row')} with no {clock[0]!r}.")
         rows &= ~undated
     numeric = (c for c in columns if kinds.get(c) == "number" and c not in keep)
-    schema = replace(
+    typed.schema = schema = replace(
         schema,
         kinds=kinds,
         untidy=tuple(column for column in schema.untidy if column in kinds),
@@ -65,21 +65,29 @@ def audit(typed: Typed, target: Target, options: Options) -> tuple[Dataset, np.n
         dropped={column: dropped[column] for column in schema.names if column in dropped},
         sentinels={c: codes for c in numeric if (codes := find_sentinels(columns[c]))},
     )
-    dataset = Dataset(
-        typed.features(schema, rows),
-        target.codes[rows[target.present]],
-        target.classes,
-        name,
-        groups=groups_of(columns[group])[rows] if group else None,
-        times=None if times is None else times[rows],
-        images=typed.images,
-        schema=schema,
-        index=typed.index[rows],
-    )
+    dataset = labelled_rows(typed, target, rows, times)
     notes += summary.on_columns(schema)
     notes += _without(typed.strays, dropped).values()
     notes += summary.on_values(dataset, schema)
-    return replace(dataset, notes=tuple(notes)), rows
+    return dataset.with_notes(notes), rows
+
+
+def labelled_rows(
+    typed: Typed, target: Target, rows: np.ndarray, times: np.ndarray | None
+) -> Dataset:
+    """A mask of rows that have a target, with their groups if the source names those."""
+    group, picked = typed.schema.group, slice(None) if rows.all() else rows
+    return Dataset(
+        typed.features(picked),
+        target.codes[rows[target.present]],
+        target.classes,
+        target.name,
+        groups=groups_of(typed.columns[group])[rows] if group in typed.columns else None,
+        times=None if times is None else times[rows],
+        images=typed.images,
+        schema=typed.schema,
+        index=typed.index[rows],
+    )
 
 
 def on_missing_targets(target: Target) -> list[str]:
@@ -89,7 +97,7 @@ def on_missing_targets(target: Target) -> list[str]:
 
 def _judge_target(typed: Typed, target: Target, kept: bool) -> list[str]:
     """Refuse a target that cannot be learnt, and describe any other."""
-    name, classes, codes = typed.target_name, target.classes, target.codes
+    name, classes, codes = target.name, target.classes, target.codes
     hint = on_default_target(typed.schema.names) if typed.defaulted else ""
     if not len(codes):
         raise InputError(f"The target {name!r} is missing in every row.{hint}")

@@ -44,7 +44,7 @@ class CategoryEncoder(Struct, frozen=True, omit_defaults=True, tag="category"):
         and levels for common values alone. Or why the column deserves no input."""
         counts = _counts(column)
         repeated = sorted((v for v in counts if counts[v] > 1), key=lambda v: (-counts[v], v))
-        flag = needs_flag(column.codes < 0)
+        flag = needs_flag(len(column) - sum(counts.values()), len(column))
         if not counts:
             return "empty in the training rows"
         if not flag and not repeated:

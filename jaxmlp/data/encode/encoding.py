@@ -13,8 +13,9 @@ from jaxmlp.data.dataset import Dataset
 from jaxmlp.data.encode import format1
 from jaxmlp.data.encode.categories import CategoryEncoder, Outcomes
 from jaxmlp.data.encode.numbers import NumberEncoder, Positive
-from jaxmlp.data.schema.conform import as_typed
-from jaxmlp.data.schema.record import Label, Schema, Task
+from jaxmlp.data.options import Task
+from jaxmlp.data.schema.record import Kind, Label, Schema, as_numbers
+from jaxmlp.data.schema.typed import as_typed
 from jaxmlp.errors import InputError, unknown
 
 Encoder = NumberEncoder | CategoryEncoder
@@ -65,23 +66,25 @@ class Encoding:
             dataset = dataset.take(dataset.present())
         if not len(dataset):
             raise InputError("There are no training rows.")
-        like = like or _design(dataset, scale, fixed_width)
-        schema, outcomes = like.schema, _outcomes(dataset)
-        columns = schema.columns(dataset.x) if like.encoders else {}
-
-        def fitted(encoder: Encoder) -> Encoder:
-            name, kind = encoder.name, schema.kinds[encoder.name]
-            if isinstance(encoder, CategoryEncoder):
-                return encoder.fit(columns[name], outcomes)
-            if not scale and kind in ("number", "boolean"):
-                return NumberEncoder(name, continuous=False)
-            # New rows lie beyond the last one, where a network would extend any wiggle for ever.
-            trend = kind == "date" or name in schema.time[:1]
-            return encoder.fit(columns[name], numbers == "quantile", trend)
-
+        schema = like.schema if like else dataset.schema or Schema.of_array(dataset.x.shape[1])
+        images = like.images if like else dataset.images and scale
+        found: dict[str, Encoder | str] = {}
+        if like.encoders if like else not images and (scale or not schema.array):
+            found = _fit_columns(dataset, schema, scale, numbers == "quantile", like)
+        elif images and not (like or fixed_width):
+            constant = np.flatnonzero(dataset.x.min(axis=0) == dataset.x.max(axis=0)).tolist()
+            found = {schema.names[index]: "constant in the training rows" for index in constant}
+        useless = {name: why for name, why in found.items() if isinstance(why, str)}
+        if len(useless) == len(schema.kinds):
+            raise InputError(f"No feature varies in the {len(dataset):,} training rows.")
+        encoders = tuple(encoder for encoder in found.values() if not isinstance(encoder, str))
+        if fixed_width and schema.array and encoders and not like:
+            like = cls(schema, _in_place(schema, encoders), dataset.target, dataset.classes)
+            return cls.fit(dataset, scale, numbers, like)
+        kinds = {name: kind for name, kind in schema.kinds.items() if name not in useless}
+        schema = replace(schema, kinds=kinds, dropped=schema.dropped | useless)
         centre, spread = _target_scale(dataset) if scale and not dataset.classes else (0.0, 1.0)
-        encoders = tuple(map(fitted, like.encoders))
-        return cls(schema, encoders, dataset.target, dataset.classes, centre, spread, like.images)
+        return cls(schema, encoders, dataset.target, dataset.classes, centre, spread, images)
 
     @property
     def task(self) -> Task:
@@ -120,10 +123,7 @@ class Encoding:
     @property
     def profiles(self) -> dict[str, Profile]:
         """What each column was like in the training rows."""
-        trends = {n for n, kind in self.schema.kinds.items() if kind == "date"} | {
-            *self.schema.time[:1]
-        }
-        return {e.name: e.profile for e in self.encoders if e.name not in trends}
+        return {e.name: e.profile for e in self.encoders if not _is_trend(e.name, self.schema)}
 
     def for_reading(self, folds: Iterable["Encoding"]) -> "Encoding":
         """One that has seen every category that the folds have. It reads rows, and encodes none."""
@@ -236,41 +236,43 @@ class Encoding:
         return np.divide(matrix, 255 if self.images else 1, dtype=np.float32)
 
 
-def _design(dataset: Dataset, scale: bool, fixed_width: bool) -> Encoding:
-    """Which columns to use, and the inputs that each gives."""
-    schema = dataset.schema or Schema.of_array(dataset.x.shape[1])
-    images = dataset.images and scale
-    designs: dict[str, Encoder | str] = {}
-    if images and not fixed_width:
-        constant = np.flatnonzero(dataset.x.min(axis=0) == dataset.x.max(axis=0)).tolist()
-        designs = {schema.names[index]: "constant in the training rows" for index in constant}
-    elif not images and (scale or not schema.array):
-        categories = max(1, list(schema.kinds.values()).count("category"))
-        most = int(np.clip(_LEVEL_BUDGET // (len(dataset) * categories), *_LEVELS))
-        statistics = len(_outcomes(dataset).values)
-        for name, column in schema.columns(dataset.x).items():
-            kind, sentinels = schema.kinds[name], schema.sentinels.get(name, ())
-            if kind == "category":
-                designs[name] = CategoryEncoder.design(name, column, most, statistics)
-            elif not scale and kind in ("number", "boolean"):
-                designs[name] = NumberEncoder(name)
-            else:
-                designs[name] = NumberEncoder.design(name, kind, column, sentinels)
-    useless = {name: why for name, why in designs.items() if isinstance(why, str)}
-    if len(useless) == len(schema.kinds):
-        raise InputError(f"No feature varies in the {len(dataset):,} training rows.")
-    encoders = [design for design in designs.values() if not isinstance(design, str)]
-    if fixed_width and schema.array and encoders:
-        flagged = {encoder.name for encoder in encoders if encoder.flag}
-        padded = schema.kinds.keys() - flagged if flagged else set()  # flags for all, or for none
-        encoders = [
-            NumberEncoder(name, flag=name in flagged, padding=int(name in padded))
-            for name in schema.kinds
-        ]
-        useless = {}
-    kinds = {name: kind for name, kind in schema.kinds.items() if name not in useless}
-    schema = replace(schema, kinds=kinds, dropped=schema.dropped | useless)
-    return Encoding(schema, tuple(encoders), dataset.target, dataset.classes, images=images)
+def _fit_columns(
+    dataset: Dataset, schema: Schema, scale: bool, quantile: bool, like: Encoding | None
+) -> dict[str, Encoder | str]:
+    """Each column's encoder, or the reason why it gets none."""
+    designs: dict[str, Any] = {e.name: e for e in like.encoders} if like else {}
+    categories = max(1, list(schema.kinds.values()).count("category"))
+    most = int(np.clip(_LEVEL_BUDGET // (len(dataset) * categories), *_LEVELS))
+    outcomes = _outcomes(dataset)
+
+    def fitted(name: str, kind: Kind, column: Any) -> Encoder | str:
+        design = designs.get(name)
+        if kind == "category":
+            design = design or CategoryEncoder.design(name, column, most, len(outcomes.values))
+            return design if isinstance(design, str) else design.fit(column, outcomes)
+        if not scale and kind in ("number", "boolean"):
+            return NumberEncoder(name, continuous=False)
+        ordered = as_numbers(np.sort(column))
+        design = design or NumberEncoder.design(name, kind, ordered, schema.sentinels.get(name, ()))
+        trend = _is_trend(name, schema)
+        return design if isinstance(design, str) else design.fit(ordered, quantile, trend)
+
+    columns = schema.columns(dataset.x)
+    return {name: fitted(name, kind, columns[name]) for name, kind in schema.kinds.items()}
+
+
+def _in_place(schema: Schema, encoders: tuple[Encoder, ...]) -> tuple[Encoder, ...]:
+    """A design with an input for every column, and flags for all or for none."""
+    flagged = {encoder.name for encoder in encoders if encoder.flag}
+    padded = schema.kinds.keys() - flagged if flagged else set()
+    return tuple(
+        NumberEncoder(n, flag=n in flagged, padding=int(n in padded)) for n in schema.kinds
+    )
+
+
+def _is_trend(name: str, schema: Schema) -> bool:
+    """New rows lie beyond the last one, where a network would extend any wiggle for ever."""
+    return schema.kinds[name] == "date" or name in schema.time[:1]
 
 
 def _outcomes(dataset: Dataset) -> Outcomes:

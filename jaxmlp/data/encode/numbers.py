@@ -47,15 +47,13 @@ class NumberEncoder(Struct, frozen=True, omit_defaults=True, tag="number"):
 
     @classmethod
     def design(
-        cls, name: str, kind: Kind, column: Any, sentinels: tuple[float, ...]
+        cls, name: str, kind: Kind, ordered: np.ndarray, sentinels: tuple[float, ...]
     ) -> "NumberEncoder | str":
-        """The inputs that a column deserves, not yet scaled; or why it deserves none."""
-        values = as_numbers(column)
-        missing = np.isnan(values)
-        known, flag = values[~missing], needs_flag(missing)
+        """The inputs that a sorted column deserves, not yet scaled; or why it deserves none."""
+        known = ordered[: np.searchsorted(ordered, np.nan)]
         if not len(known):
             return "empty in the training rows"
-        low, high = known.min(), known.max()
+        low, high, flag = known[0], known[-1], needs_flag(len(ordered) - len(known), len(ordered))
         if low == high and not flag:
             return "constant in the training rows"
         periods: tuple[float, ...] = ()
@@ -65,19 +63,19 @@ class NumberEncoder(Struct, frozen=True, omit_defaults=True, tag="number"):
             # A cycle seen only once cannot be told from the trend; one sampled too rarely is noise.
             step = np.median(np.diff(np.unique(known)))
             periods = tuple(p for p in _CYCLES if high - low >= 2 * p and step < 0.45 * p)
-        continuous = bool(((low < known) & (known < high)).any())
+        continuous = bool(np.searchsorted(known, low, "right") < np.searchsorted(known, high))
         return cls(name, continuous=continuous, periods=periods, sentinels=sentinels, flag=flag)
 
-    def fit(self, column: Any, quantile: bool, trend: bool) -> "NumberEncoder":
-        """The same inputs, scaled to these rows. A `trend` stops where the rows do."""
-        values = as_numbers(column)
-        blanks = round(float(np.isnan(values).mean()), 4)
-        known = np.sort(values[~(np.isnan(values) | self._are_sentinels(values))])
+    def fit(self, ordered: np.ndarray, quantile: bool, trend: bool) -> "NumberEncoder":
+        """The same inputs, scaled to a sorted column. A `trend` stops where the rows do."""
+        known = ordered[: np.searchsorted(ordered, np.nan)]
+        blanks = round(1 - len(known) / len(ordered), 4)
+        known = known[~np.isin(known, self.sentinels)] if self.sentinels else known
         if not len(known):
             return replace(self, centre=0.0, limits=(0.0, 0.0), knots=(), scores=(), blanks=1.0)
         seen = float(known[0]), float(known[-1])
         tame, limits, wild = (known, seen, None) if trend else _fence(known)
-        unit = float(np.abs(tame - tame[0]).max()) or 1.0  # so that squares cannot overflow
+        unit = float(tame[-1] - tame[0]) or 1.0  # so that squares cannot overflow
         scaled = (tame - tame[0]) / unit
         knots, scores = _normal_quantiles(known) if quantile and self.continuous else ((), ())
         return replace(
@@ -119,7 +117,9 @@ class NumberEncoder(Struct, frozen=True, omit_defaults=True, tag="number"):
             yield np.zeros(len(values))
 
     def _scale(self, values: np.ndarray) -> np.ndarray:
-        unknown = np.isnan(values) | self._are_sentinels(values)
+        unknown = np.isnan(values)
+        for sentinel in self.sentinels:
+            unknown |= values == sentinel
         if self.wild:
             unknown |= (values < self.wild[0]) | (values > self.wild[1])
         if self.limits:
@@ -137,13 +137,10 @@ class NumberEncoder(Struct, frozen=True, omit_defaults=True, tag="number"):
         scores[unknown] = 0
         return scores
 
-    def _are_sentinels(self, values: np.ndarray) -> np.ndarray | bool:
-        return np.isin(values, self.sentinels) if self.sentinels else False
 
-
-def needs_flag(missing: np.ndarray) -> bool:
+def needs_flag(missing: int, rows: int) -> bool:
     """Whether a column is missing often enough for a network to learn what that means."""
-    return bool(missing.sum() >= max(3, 0.001 * len(missing)))
+    return missing >= max(3, 0.001 * rows)
 
 
 def _fence(ordered: np.ndarray) -> tuple[np.ndarray, Range, Range | None]:
@@ -154,7 +151,9 @@ def _fence(ordered: np.ndarray) -> tuple[np.ndarray, Range, Range | None]:
     as a ratio of distances from the median, grows with the weight of the column's own tail.
     """
     median = ordered[len(ordered) // 2]
-    distances = np.sort(np.abs(ordered[ordered != median] - median), kind="stable")
+    offsets = ordered - median
+    distances = np.sort(np.abs(offsets))
+    distances = distances[np.searchsorted(distances, 0, "right") :]
     if not len(distances):
         return ordered, (float(median), float(median)), None
     last = len(distances) - 1
@@ -166,7 +165,8 @@ def _fence(ordered: np.ndarray) -> tuple[np.ndarray, Range, Range | None]:
         bounds = median + reach * np.array([-gap, gap, -_ABSURD, _ABSURD])
     low, high, lowest, highest = np.nan_to_num(bounds).tolist()
     wild = low if ordered[0] < low else lowest, high if ordered[-1] > high else highest
-    return ordered[np.abs(ordered - median) <= reach], (low, high), wild
+    tame = slice(np.searchsorted(offsets, -reach), np.searchsorted(offsets, reach, "right"))
+    return ordered[tame], (low, high), wild
 
 
 def _normal_quantiles(ordered: np.ndarray) -> tuple[tuple[float, ...], tuple[float, ...]]:

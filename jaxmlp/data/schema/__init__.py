@@ -1,5 +1,5 @@
 """What each column holds, and its values as that type.
 
-`tables.infer_schema` decides this for training rows, and `tables.apply_schema` reads later rows
-alike. `arrays` does both for a matrix, without pandas or Arrow.
+`typed.infer_schema` decides this for training rows, and `typed.apply_schema` reads later rows
+alike. An array is a table of numbers, and needs neither pandas nor Arrow.
 """

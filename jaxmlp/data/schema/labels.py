@@ -30,6 +30,8 @@ def index_labels(
 def meaning(label: Label) -> tuple[int, float, str]:
     """A key that sorts numbers by value, before text."""
     text = str(label)
+    if text[:1].isalpha() and text.lower() not in ("true", "false"):  # failing to parse is slow
+        return 1, 0, text
     try:
         number = float({"true": "1", "false": "0"}.get(text.lower(), text))
     except ValueError:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from jaxmlp.data import names
 from jaxmlp.data.notes import listing
 from jaxmlp.data.schema.dates import parse_clock, parse_dates, parse_serials
-from jaxmlp.data.schema.native import factorise, native_kind, native_values, text_of
+from jaxmlp.data.schema.native import native_kind, native_values, text_of
 from jaxmlp.data.schema.numbers import (
     common_unit,
     currencies,
@@ -24,7 +24,7 @@ from jaxmlp.data.schema.numbers import (
     without,
 )
 from jaxmlp.data.schema.record import Conventions, Kind
-from jaxmlp.data.sources.cells import MISSING, NOT_A_NUMBER, as_text
+from jaxmlp.data.sources.cells import MISSING, NOT_A_NUMBER
 from jaxmlp.data.sources.table import Table
 from jaxmlp.errors import InputError
 
@@ -198,13 +198,19 @@ class Parser:
         return readings[order]
 
     def _categories(self, column: Any) -> pd.Categorical:
-        codes, distinct = factorise(column)
-        texts = [" ".join(unicodedata.normalize("NFKC", as_text(v)).split()) for v in distinct]
-        markers = {*MISSING, *self.conventions.missing}
-        levels = sorted(set(texts) - markers)
-        places = {text: place for place, text in enumerate(levels)}
-        codes = np.array([*(places.get(text, -1) for text in texts), -1])[codes]
-        return pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object))
+        texts = text_of(column).dictionary_encode()
+        texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
+        tidy = without(tidy_levels(texts.dictionary), MISSING + self.conventions.missing)
+        levels = pc.unique(tidy).drop_null().sort()
+        codes = pc.index_in(tidy, levels).take(texts.indices).fill_null(-1).to_numpy()
+        return pd.Categorical.from_codes(codes, pd.Index(levels.to_pylist(), dtype=object))
+
+
+def tidy_levels(texts: Any) -> Any:
+    """Categories in one Unicode form, with single spaces."""
+    if pc.all(pc.string_is_ascii(texts)).as_py() is False:  # Arrow does not compose accents
+        texts = pa.array([unicodedata.normalize("NFKC", text) for text in texts.to_pylist()])
+    return pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(texts)), " ")
 
 
 def marker_values(missing: tuple[str, ...]) -> np.ndarray:

@@ -1,15 +1,13 @@
-"""What was learnt about a table by reading it, so that later rows are read alike."""
+"""What was learnt about a table by reading it, and its rows once they are typed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from jaxmlp.data.sources.cells import column_name
-from jaxmlp.errors import unknown
 
-Task = Literal["classification", "regression"]
 Label = str | int | float | bool
 Kind = Literal["number", "boolean", "category", "date", "time"]
 
@@ -25,12 +23,6 @@ class Conventions:
     dates: str | None = None  # "dmy" or "mdy"
     units: dict[str, str] = field(default_factory=dict)  # column: what follows each number
     currencies: dict[str, str] = field(default_factory=dict)  # column: its symbol
-
-    def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise unknown("decimal mark", self.decimal, [".", ","])
-        if self.dates not in (None, "dmy", "mdy"):
-            raise unknown("date order", self.dates, ["dmy", "mdy"])
 
 
 @dataclass(frozen=True)
@@ -72,6 +64,38 @@ class Schema:
             for name, column in x.items()
             if name in self.kinds
         }
+
+
+class Target(NamedTuple):
+    name: str
+    present: np.ndarray  # a mask of the rows that have a target
+    codes: np.ndarray  # for those rows
+    classes: tuple[Label, ...] | None
+    reason: str  # for the task
+
+
+@dataclass
+class Typed:
+    """Rows whose columns have been typed, on their way to the audit."""
+
+    schema: Schema
+    columns: dict[str, Any]  # NumPy arrays and pandas Categoricals
+    target: Target | None
+    index: Any
+    notes: list[str]
+    matrix: np.ndarray | None = None  # of an array, whose columns are views of it
+    images: bool = False
+    defaulted: bool = False  # whether the target is the last column only for want of a choice
+    strays: dict[str, str] = field(default_factory=dict)  # column: a note on its stray words
+
+    def features(self, rows: Any = slice(None)) -> Any:
+        """A Dataset's x."""
+        if self.matrix is not None:
+            return self.matrix[rows]
+        import pandas as pd
+
+        columns = {name: self.columns[name][rows] for name in self.schema.kinds}
+        return pd.DataFrame(columns, self.index[rows], copy=False)
 
 
 def as_numbers(column: np.ndarray) -> np.ndarray:

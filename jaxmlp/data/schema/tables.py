@@ -1,7 +1,5 @@
 """Typing a table's columns: for training rows, and then for rows like them."""
 
-import re
-import unicodedata
 from typing import Any
 
 import numpy as np
@@ -10,22 +8,20 @@ import pyarrow as pa
 
 from jaxmlp.data.notes import listing
 from jaxmlp.data.options import Options
-from jaxmlp.data.schema.parser import Parser, marker_values
-from jaxmlp.data.schema.record import Conventions, Kind, Label, Schema
+from jaxmlp.data.schema.numbers import without
+from jaxmlp.data.schema.parser import Parser, marker_values, tidy_levels
+from jaxmlp.data.schema.record import Conventions, Kind, Label, Schema, Typed
 from jaxmlp.data.schema.target import on_default_target
 from jaxmlp.data.schema.target_column import join_one_hot, read_target
-from jaxmlp.data.schema.typed import Typed
 from jaxmlp.data.sources.cells import MISSING, column_name
 from jaxmlp.data.sources.table import Table, find_name, find_role, match_names
 from jaxmlp.errors import InputError
 
 _NOUNS = {"number": "a number", "boolean": "true or false", "date": "a date", "time": "a time"}
 _DTYPES = {"number": "f8", "boolean": "f8", "date": "M8[ms]", "time": "m8[ms]"}
-_UNTIDY_SPACE = re.compile(r"[^\S ]|  | \0|\0 ")
 
 
 def infer_schema(table: Table, options: Options) -> Typed:
-    """The target, and every other column that the user did not drop."""
     name, defaulted = _find_target(table, options), options.target is None and table.y is None
     names, notes = tuple(table.columns), [table.summary(), *table.notes]
     stated = Conventions(options.missing, options.decimal, options.dates)
@@ -44,15 +40,13 @@ def infer_schema(table: Table, options: Options) -> Typed:
             columns[column] = parser.parse(column, kinds[column])
         del table.columns[column]  # its text takes more memory than all that follows
     schema = Schema(names, kinds, parser.conventions, name, tuple(parser.strays))
-    typed = Typed(schema, columns, name, target, _index(table), notes)
-    typed.strays, typed.defaulted = _strays(parser, kinds), defaulted
-    return typed
+    strays = _strays(parser, kinds)
+    return Typed(schema, columns, target, table.index, notes, defaulted=defaulted, strays=strays)
 
 
 def apply_schema(
     table: Table, schema: Schema, name: str, classes: tuple[Label, ...] | None, options: Options
 ) -> Typed:
-    """The features of `schema`; and its target, groups and times as far as the table has them."""
     join_one_hot(table, name)
     _align(table, schema, name)
     if table.y is not None:
@@ -72,7 +66,7 @@ def apply_schema(
         if column in (schema.group, *schema.time) and not options.keep_blanks:
             kind = "category" if column == schema.group else parser.kind(column, codes=False)
             columns[column] = parser.parse(column, kind)
-    typed = Typed(schema, columns, name, None, _index(table), notes)
+    typed = Typed(schema, columns, None, table.index, notes)
     if schema.array:
         blank = np.full(len(table.rows), np.nan)
         typed.matrix = np.column_stack(
@@ -80,8 +74,7 @@ def apply_schema(
         )
     if name in table.columns and name not in schema.kinds:
         try:
-            task = "regression" if classes is None else "classification"
-            typed.target = read_target(parser, name, task, classes)
+            typed.target = read_target(parser, name, options.task, classes)
         except InputError:  # placeholders such as "TBD" are no reason to withhold predictions
             if not options.keep_blanks:
                 raise
@@ -94,7 +87,7 @@ def is_typed(frame: Any, schema: Schema) -> bool:
     if not isinstance(frame, pd.DataFrame) or not frame.columns.is_unique:
         return False
     columns, markers = schema.columns(frame), marker_values(schema.conventions.missing)
-    blanks = {*MISSING, *schema.conventions.missing}
+    blanks = MISSING + schema.conventions.missing
 
     def is_clean(column: Any, kind: Kind) -> bool:
         if kind != "category":
@@ -104,10 +97,8 @@ def is_typed(frame: Any, schema: Schema) -> bool:
             return not (np.isinf(column).any() or (len(markers) and np.isin(column, markers).any()))
         if not isinstance(column, pd.Categorical) or column.categories.inferred_type != "string":
             return False
-        levels = column.categories.tolist()
-        text = "\0".join(["", *levels, ""])
-        tidy = unicodedata.is_normalized("NFKC", text) and not _UNTIDY_SPACE.search(text)
-        return tidy and blanks.isdisjoint(levels)
+        levels = pa.array(column.categories.tolist(), pa.string())
+        return without(tidy_levels(levels), blanks).equals(levels)
 
     return all(name in columns and is_clean(columns[name], k) for name, k in schema.kinds.items())
 
@@ -158,10 +149,6 @@ def _name_by_position(table: Table, layouts: list[tuple[str, ...]]) -> None:
         f"{table.origin} has {len(table.columns)} columns and no names to match them by; "
         f"expected {widths} columns."
     )
-
-
-def _index(table: Table) -> Any:
-    return table.rows if table.index is None else table.index
 
 
 def _strays(parser: Parser, kinds: dict[str, Kind]) -> dict[str, str]:

@@ -2,33 +2,20 @@
 
 import shlex
 from collections.abc import Sequence
-from typing import Any, NamedTuple, get_args
+from typing import Any
 
 import numpy as np
 
 from jaxmlp.data import names
 from jaxmlp.data.matrix import as_target, is_one_hot
+from jaxmlp.data.options import Task
 from jaxmlp.data.schema.labels import index_labels
-from jaxmlp.data.schema.record import Label, Task
-from jaxmlp.errors import InputError, unknown
+from jaxmlp.data.schema.record import Label, Target
+from jaxmlp.errors import InputError
 
 ASKED = "that was asked for"
 _FEW_VALUES = 20
 _MOST_NUMBERED_CLASSES = 100
-
-
-class Target(NamedTuple):
-    present: np.ndarray  # a mask of the rows that have a target
-    codes: np.ndarray  # for those rows
-    classes: tuple[Label, ...] | None
-    reason: str  # for the task
-
-
-def check_task(task: str | None, y: Any = None) -> None:
-    if task is not None and task not in get_args(Task):
-        raise unknown("task", task, get_args(Task))
-    if task == "regression" and y is not None and is_one_hot(y):
-        raise InputError("y is one-hot, so it holds classes; regression needs one number a row.")
 
 
 def on_default_target(columns: Sequence[str]) -> str:
@@ -39,11 +26,16 @@ def on_default_target(columns: Sequence[str]) -> str:
 
 
 def array_target(
-    y: Any, rows: int, name: str, task: str | None, known: tuple[Label, ...] | None
+    y: Any,
+    rows: int,
+    name: str,
+    task: str | None,
+    known: tuple[Label, ...] | None,
+    reason: str = ASKED,
 ) -> Target:
     """The target, for the task given or inferred. `known` classes keep their indices."""
     values, missing = as_target(y, rows)
-    values, reason = values[~missing], ASKED
+    values = values[~missing]
     if values.dtype == object:
         narrowed = np.array(values.tolist())
         values = narrowed if narrowed.dtype.kind in "biuf" else values.astype(str)
@@ -59,10 +51,10 @@ def array_target(
         row = np.flatnonzero(~missing)[np.isfinite(values).argmin()] + 1
         raise InputError(f"y is infinite or not a number in row {row}.")
     if task == "regression":
-        return Target(~missing, values, None, reason)
+        return Target(name, ~missing, values, None, reason)
     labels, places = np.unique(values, return_inverse=True)
     indices, classes = index_labels(labels.tolist(), known or ())
-    return Target(~missing, indices[places], classes, reason)
+    return Target(name, ~missing, indices[places], classes, reason)
 
 
 def infer_task(values: np.ndarray, name: str) -> tuple[Task, str]:

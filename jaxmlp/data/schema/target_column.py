@@ -12,8 +12,8 @@ import pyarrow as pa
 from jaxmlp.data.schema.labels import index_labels, meaning
 from jaxmlp.data.schema.native import factorise, text_of
 from jaxmlp.data.schema.parser import Parser
-from jaxmlp.data.schema.record import Label
-from jaxmlp.data.schema.target import ASKED, Target, infer_task
+from jaxmlp.data.schema.record import Label, Target
+from jaxmlp.data.schema.target import ASKED, infer_task
 from jaxmlp.data.sources.cells import NOT_A_NUMBER
 from jaxmlp.data.sources.table import Table, match_names
 from jaxmlp.errors import InputError
@@ -69,7 +69,7 @@ def read_target(
         if task is None:
             task, reason = infer_task(numbers[present], name)
         if task == "regression":
-            return Target(present, numbers[present], None, reason)
+            return Target(name, present, numbers[present], None, reason)
         numbers = None if stray else numbers
     codes, values = factorise(parser.table.columns[name])
     blanks = {"", *parser.conventions.missing}
@@ -85,7 +85,7 @@ def read_target(
     is_text = not parser.table.typed
     labels = _as_labels([values[index] for index in used], is_text)
     indices, classes = index_labels(labels, known or ())
-    return Target(present, indices[codes], classes, reason)
+    return Target(name, present, indices[codes], classes, reason)
 
 
 def _as_labels(values: list[Any], is_text: bool) -> list[Label]:

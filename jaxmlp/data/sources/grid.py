@@ -1,8 +1,7 @@
 """The cells of a text file or a sheet, with nothing yet interpreted."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -26,57 +25,44 @@ class Grid:
     @classmethod
     def from_rows(cls, rows: Iterable[list[str]], origin: str) -> "Grid":
         """The rows, padded with blanks. Blanks that end a row or the file take no room."""
-        written: list[int] = []
-        chunks = list(_chunks(rows, written, origin))
-        reaches = np.concatenate([reach for _, reach in chunks])
-        lengths = np.array(written[: len(reaches)], int)
-        widest = int(reaches.max(initial=0))
-        if not widest:
+        written, reached, chunks = [], [], []
+        pending: list[str] = []
+        filled = height = 0
+        for row in rows:
+            written.append(len(row))
+            row = row if any(row) else []
+            while row and not row[-1].strip():
+                row.pop()
+            reached.append(len(row))
+            pending += row
+            if row:
+                filled, height = filled + 1, len(written)
+            elif len(written) > limits.BLANK_ROWS + limits.SPARSE_RATIO * filled:
+                limit = f"{limits.BLANK_ROWS:,}"
+                raise InputError(f"{origin} has more blank rows than the limit, {limit}.")
+            if len(pending) > _CHUNK:
+                chunks.append(pa.array(pending, pa.large_string()))
+                pending = []
+        lengths, reaches = np.array(written[:height], int), np.array(reached[:height], int)
+        if not height:
             return cls([], lengths)
+        widest = int(reaches.max())
         place = f"Cell {widest:,} in row {reaches.argmax() + 1:,} of {origin}, or its last row,"
-        limits.require_compact(len(reaches), widest, int(reaches.sum()), place)
+        limits.require_compact(height, widest, int(reaches.sum()), place)
         limits.require_within(widest, limits.COLUMNS, "columns", origin)
         width = max(widest, min(int(np.median(lengths)), widest + _MOST_PADDING))
-        columns: list[list[pa.Array]] = [[] for _ in range(width)]
-        places = np.arange(width)[:, None]
-        while chunks:
-            cells, reach = chunks.pop(0)
-            by_column = np.where(places < reach, np.cumsum(reach) - reach + places, len(cells) - 1)
-            block = cells.take(by_column.ravel())
-            for index, column in enumerate(columns):
-                column.append(block.slice(index * len(reach), len(reach)))
-        return cls([pa.chunked_array(column) for column in columns], lengths)
+        # Every cell end to end, and then one blank, which the padding points to.
+        cells = pa.concat_arrays([*chunks, pa.array([*pending, ""], pa.large_string())])
+        del chunks
+        starts, blank = np.cumsum(reaches) - reaches, len(cells) - 1
+        columns = (cells.take(np.where(i < reaches, starts + i, blank)) for i in range(width))
+        return cls([pa.chunked_array([trimmed(c).cast(pa.string())]) for c in columns], lengths)
 
     def row(self, index: int) -> list[str]:
         return [column[int(index)].as_py() for column in self.columns]
 
 
-def _chunks(
-    rows: Iterable[list[str]], lengths: list[int], origin: str
-) -> Iterator[tuple[pa.Array, np.ndarray]]:
-    """Some rows' cells end to end, then one blank; and how far each row's filled cells reach."""
-
-    def joined(chunk: list[list[str]]) -> tuple[pa.Array, np.ndarray]:
-        cells = pa.array([*chain.from_iterable(chunk), ""], pa.string())
-        return pc.utf8_trim_whitespace(cells), np.array([len(row) for row in chunk], int)
-
-    chunk: list[list[str]] = []
-    size = blanks = filled = 0
-    for row in rows:
-        lengths.append(len(row))
-        if not any(row):
-            blanks += 1
-            if len(lengths) > limits.BLANK_ROWS + limits.SPARSE_RATIO * filled:
-                raise InputError(
-                    f"{origin} has more blank rows than the limit, {limits.BLANK_ROWS:,}."
-                )
-            continue
-        while row and not row[-1].strip():
-            row.pop()
-        chunk += [[]] * blanks + [row]
-        blanks, filled = 0, filled + 1
-        size += len(row) + 1
-        if size > _CHUNK and len(chunk) >= 50:
-            yield joined(chunk)
-            chunk, size = [], 0
-    yield joined(chunk)
+def trimmed(cells: pa.Array) -> pa.Array:
+    """Without spaces at their ends. Most columns have none, which their bytes show far sooner."""
+    signed = np.frombuffer(cells.buffers()[2] or b"", np.int8)  # negative beyond ASCII
+    return cells if signed.min(initial=127) > ord(" ") else pc.utf8_trim_whitespace(cells)

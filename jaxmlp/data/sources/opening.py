@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jaxmlp.data import idx
-from jaxmlp.data.matrix import Arrays, as_array, holds_text, is_frame
+from jaxmlp.data.matrix import Arrays, as_array, holds_text, is_frame, is_one_hot
 from jaxmlp.data.options import Options
 from jaxmlp.data.sources.files import PARQUET, as_path, parquet_parts, read_npz, suffix
 from jaxmlp.data.sources.table import Table
@@ -33,6 +33,8 @@ def open_source(
             f"Expected a path, a data frame or an (x, y) pair, got {type(source).__name__}."
         )
     x, y = source
+    if options.task == "regression" and y is not None and is_one_hot(y):
+        raise InputError("y is one-hot, so it holds classes; regression needs one number a row.")
     if not (tabular or is_frame(x) or holds_text(x)):
         return Arrays(as_array(x), y)
     from jaxmlp.data.sources.frames import read_pair

@@ -17,7 +17,7 @@ class Table:
     columns: dict[str, Any]  # Arrow arrays: trimmed text, or the types that the source had
     rows: np.ndarray  # the number by which the user knows each row
     origin: str
-    index: Any = None  # a frame's
+    index: Any  # a frame's, or else those numbers
     named: bool = True
     typed: bool = True  # false where every cell arrives as text
     form: str = ""  # for the user
@@ -45,7 +45,7 @@ class Table:
                 repeats[base] = repeats.get(base, 1) + 1
                 name = f"{base} ({repeats[base]})"
             by_name[name] = column
-        return cls(by_name, rows, origin, **facts)
+        return cls(by_name, rows, origin, **{"index": rows} | facts)
 
     def summary(self) -> str:
         size = f"{count(len(self.rows), 'row')}, {count(len(self.columns), 'column')}"

@@ -19,7 +19,7 @@ from jaxmlp.data import limits
 from jaxmlp.data.options import Options
 from jaxmlp.data.sources.cells import is_value
 from jaxmlp.data.sources.files import read_bytes
-from jaxmlp.data.sources.grid import HEAD, Grid
+from jaxmlp.data.sources.grid import HEAD, Grid, trimmed
 from jaxmlp.data.sources.separator import NAMES, find_separator, records, stated_separator
 from jaxmlp.errors import InputError
 from jaxmlp.formulas import unprotect
@@ -114,7 +114,7 @@ class _Text:
         padded_quote = re.escape(separator).encode() + b' +"'  # which Arrow takes for text
         if separator == " " or not separator.isascii() or breaks < 2 * HEAD:
             return None
-        if b' "' in content and re.search(padded_quote, content):
+        if b'"' in content and b' "' in content and re.search(padded_quote, content):
             return None
         rows = list(records(itertools.islice(self.lines(), HEAD + 1), separator))
         if len(rows) <= HEAD or encoding.startswith(("utf-16", "utf-32")):
@@ -140,7 +140,7 @@ class _Text:
             return None
         del content, self.content  # as large as the table, and no longer needed
         columns = [
-            pa.chunked_array(top.chunks + pc.utf8_trim_whitespace(body.pop(0)).chunks)
+            pa.chunked_array([*top.chunks, *map(trimmed, body.pop(0).chunks)])
             for top in head.columns
         ]
         return Grid(columns, np.concatenate([head.lengths, np.full(lines - HEAD, len(names))]))
