@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxmlp.check.answer import Answer
 from jaxmlp.check.autodiff import derivatives, descended
+from jaxmlp.check.catalogue import ready_network
 from jaxmlp.check.circuit import Node, ordered
 from jaxmlp.check.language.expressions import Equation
 from jaxmlp.check.language.parse import parse
@@ -45,7 +46,7 @@ class Outcome:
 def check_derivation(derivation: Derivation) -> list[Outcome]:
     outcomes = []
     for sizes in derivation.sizes:
-        sample = random_networks(Network.named(derivation.kind, sizes))
+        sample = random_networks(ready_network(derivation.kind, sizes))
         steps = [
             step for chain in SHARED + derivation.chains for step in check_chain(chain, sample)
         ]

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxmlp.check.answer import Answer
+from jaxmlp.check.catalogue import ready_network
 from jaxmlp.check.network import Network
 from jaxmlp.report.pdf import write_pdf
 from verification.checks import parse_formula
@@ -23,7 +24,7 @@ TEMPLATE = Path(__file__).with_name("part1.typ")
 
 def write_document(results: dict[str, Any], out: Path) -> None:
     """Typeset the derivations, a worked example and the `results` of their checks."""
-    network = Network.named(CLASSIFICATION.kind)
+    network = ready_network(CLASSIFICATION.kind)
     content = {
         "hidden_layer": _equations(network, "X1", "O1", "X2"),
         "shared": [_chain(chain, network) for chain in SHARED],
@@ -35,7 +36,7 @@ def write_document(results: dict[str, Any], out: Path) -> None:
 
 
 def _derivation(derivation: Derivation) -> dict[str, Any]:
-    network = Network.named(derivation.kind)
+    network = ready_network(derivation.kind)
     rules = Answer.read("\n".join(derivation.rules), network).equations
     return {
         "kind": derivation.kind,

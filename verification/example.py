@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from jaxmlp.check.answer import Answer
+from jaxmlp.check.catalogue import ready_network
 from jaxmlp.check.language.expressions import Apply, Expression, Ref, Sum
-from jaxmlp.check.network import Network
 from jaxmlp.check.sample import Sample
 from jaxmlp.check.slices import Binding, bind
 from verification.derivations import Derivation
@@ -24,7 +24,7 @@ SHOWN = {"a1": Ref("a1", (1, 0)), "a0": Ref("a0", (2, 1))}  # worked out in full
 
 def worked_example(derivation: Derivation) -> dict[str, Any]:
     """The forward pass, two weights' updates with the numbers put in, and all the new weights."""
-    network = Network.named(derivation.kind)
+    network = ready_network(derivation.kind)
     lists: dict[str, Any] = {
         "alpha": ALPHA,
         "O0": INPUT,

@@ -2,7 +2,7 @@
 
     language/   text to equations, for network files and rule files alike
     unroll      equations to one `circuit` of scalar operations, by `tensors` and `functions`
-    network     the forward pass, and from it the true derivatives
+    network     the `declarations`, the forward pass and its true derivatives; see also `catalogue`
     answer      which lines of a rule file are rules; `remarks` accounts for the others
     evidence    right or wrong, by numbers (`sample`), algebra (`prove`) and JAX (`autodiff`)
     diagnose    which of the `slips` it is; `repairs` and `mistakes` find the line to blame

@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
+from jaxmlp.check.catalogue import find_network
 from jaxmlp.check.describe import one_line, summary
 from jaxmlp.check.judge import check_file
 from jaxmlp.check.network import Network
@@ -30,7 +31,7 @@ def check_rules(
     `network` is a ready network's name or a network file. `marks` is a CSV file for the gradebook.
     """
     if not isinstance(network, Network):
-        network = Network.find(network, None if sizes is None else tuple(sizes))
+        network = find_network(network, None if sizes is None else tuple(sizes))
     try:
         many_points(network)
     except InputError as error:

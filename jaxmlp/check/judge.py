@@ -10,7 +10,7 @@ from jaxmlp.check.circuit import Node, ordered, require_small
 from jaxmlp.check.diagnose import diagnose
 from jaxmlp.check.evidence import Evidence
 from jaxmlp.check.language.expressions import Ref, parts
-from jaxmlp.check.language.notation import read_text
+from jaxmlp.check.language.lines import read_text
 from jaxmlp.check.limits import Budget, RuleError
 from jaxmlp.check.mistakes import find_mistakes
 from jaxmlp.check.network import Network

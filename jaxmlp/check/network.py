@@ -2,14 +2,13 @@
 
 import functools
 import itertools
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from jaxmlp.check import limits
-from jaxmlp.check.circuit import ONE, ZERO, Node, gradient, mark, ordered, require_small
+from jaxmlp.check.circuit import ZERO, Node, gradient, mark, ordered, require_small
+from jaxmlp.check.declarations import Declarations
 from jaxmlp.check.functions import Activation
 from jaxmlp.check.language.expressions import Declaration, Equation, Partial, Ref, Span
 from jaxmlp.check.language.names import (
@@ -20,23 +19,13 @@ from jaxmlp.check.language.names import (
     TARGET_NAMES,
     Names,
 )
-from jaxmlp.check.language.notation import read_text
 from jaxmlp.check.language.parse import parse
 from jaxmlp.check.limits import Fault, RuleError
 from jaxmlp.check.slices import require_definable
 from jaxmlp.check.tensors import Tensor
 from jaxmlp.check.unroll import Loose, Unroller
-from jaxmlp.errors import InputError, unknown
+from jaxmlp.errors import InputError
 
-READY = {  # the files in networks/, and the sizes that fill their {0}, {1}, ...
-    "regression": (2, 3, 1),
-    "classification": (2, 3, 3),
-    "sigmoid-squared": (2, 3, 3),
-    "logistic": (3,),
-    "half-squared": (3, 4, 2),
-    "tanh": (3, 4, 2),
-    "relu": (3, 5, 4, 2),
-}
 ALPHA = Node("variable", label=Ref("alpha"))
 
 
@@ -64,19 +53,16 @@ class _Forward(Unroller):
         return Tensor.of(value.axes, (mark(node, use) for node in value.nodes))
 
 
-class Network:
-    """The one statement of a network. Its derivatives, template and slips all come from here."""
+class Network(Declarations):
+    """The one statement of a network. Its derivatives, template and slips all come from here.
+
+    Its `values` gain each line of the forward pass, and are every name that a rule may read.
+    """
 
     def __init__(self, text: str, name: str = "network", sizes: tuple[int, ...] = ()) -> None:
         self.text, self.name, self.sizes = text, name, sizes
         declarations, self.equations = parse(text, Names(), declares=True)
-        self.ranges: dict[str, range] = {}
-        self.values: dict[str, Tensor] = {}  # every name that a rule may read
-        self.roles: dict[str, list[str]] = {"input": [], "target": [], "weight": []}
-        self.labels: list[list[Node]] = []  # targets that sum to 1
-        self.one_hot = False
-        for declaration in declarations:
-            self._declare(declaration)
+        super().__init__(declarations)
         if not self.roles["weight"]:
             raise InputError("declares no weights. Add a line such as `weights W[4,3], b[4]`.")
         self.batched = any(len(self.values[name].axes) > 1 for name in self.roles["input"])
@@ -85,39 +71,6 @@ class Network:
         self.nodes = ordered([self.loss])
         self._gradients = functools.cache(gradient)
         self._require_usable(declarations)
-
-    @classmethod
-    @functools.lru_cache(maxsize=32)
-    def named(cls, name: str, sizes: tuple[int, ...] | None = None) -> "Network":
-        """A ready network, by default at its usual sizes."""
-        usual = READY[name]
-        sizes = usual if sizes is None else sizes
-        if len(sizes) != len(usual) or not all(1 <= size <= limits.LAYER_SIZE for size in sizes):
-            raise InputError(
-                f"The sizes of {name} must be like {_listed(usual)}, one for each layer, and each "
-                f"from 1 to {limits.LAYER_SIZE}; got {_listed(sizes)}."
-            )
-        text = (Path(__file__).parent / "networks" / f"{name}.txt").read_text(encoding="utf-8")
-        if "softmax" in text and sizes[-1] < 2:
-            raise InputError("A softmax needs at least 2 outputs; got 1.")
-        return cls(text.format(*sizes), name, sizes)
-
-    @classmethod
-    def find(cls, source: str | Path, sizes: tuple[int, ...] | None = None) -> "Network":
-        """The ready network of this name, or else the one in this file."""
-        if isinstance(source, str) and source in READY:
-            return cls.named(source, sizes)
-        try:
-            text = read_text(Path(source))
-            if sizes is not None:
-                raise InputError("states its own sizes, so leave out --sizes.")
-            return cls(text, str(source))
-        except InputError as error:
-            if isinstance(error.__cause__, FileNotFoundError):
-                raise InputError(
-                    f"{unknown('network', str(source), READY)} Nor is it a file."
-                ) from error
-            raise InputError(f"{source}: {error}") from error
 
     def __str__(self) -> str:
         return f"{self.name} {'-'.join(map(str, self.sizes))}".strip()
@@ -144,11 +97,6 @@ class Network:
     ) -> Unroller:
         given = self.values | {_LOSS_VALUE: Tensor.scalar(self.loss)}
         return Unroller(given, self.ranges, definitions, self.batched, budget)
-
-    def variables(self, *roles: str) -> dict[Ref, Node]:
-        names = [name for role in roles for name in self.roles[role]]
-        nodes = (node for name in names for node in self.values[name].nodes)
-        return {node.label: node for node in nodes if not node.constant}
 
     @functools.cached_property
     def weights(self) -> dict[Ref, Node]:
@@ -187,60 +135,6 @@ class Network:
             for x, y in itertools.product(top.nodes, bottom.nodes)
         )
         return Tensor.of(top.axes + bottom.axes, slopes)
-
-    def list_weights(self, weights: Iterable[object]) -> str:
-        """The weights by name, with a whole array or row as `a1[:,:]` or `a1[0,:]`."""
-        listed = set(map(str, weights))
-
-        def blocks(name: str, start: tuple[int, ...]) -> list[str]:
-            axes = self.values[name].axes[len(start) :]
-            entries = [str(Ref(name, start + at)) in listed for at in itertools.product(*axes)]
-            if all(entries) and (len(entries) > 1 or not axes):
-                return [str(Ref(name, start + (Span(),) * len(axes)))]
-            return [b for at in axes[0] for b in blocks(name, (*start, at))] if any(entries) else []
-
-        parts = [block for name in self.roles["weight"] for block in blocks(name, ())]
-        return ", ".join(parts[:12] + ["..."] * (len(parts) > 12))
-
-    def _declare(self, declared: Declaration) -> None:
-        line, role, name = declared.line, declared.role, declared.name
-        for axis in declared.axes:
-            if isinstance(axis, str) and axis not in self.ranges:
-                raise RuleError(line, f"{axis} is not a size, nor a range declared above.")
-        axes = [self.ranges[axis] if isinstance(axis, str) else axis for axis in declared.axes]
-        if len(axes) > limits.INDICES or not all(
-            0 <= a.start < a.stop <= limits.AXIS for a in axes
-        ):
-            raise RuleError(
-                line,
-                f"{name} may have at most {limits.INDICES} sizes, each from 1 to {limits.AXIS}. "
-                "Small layers test a derivation as well as large ones.",
-            )
-        if role == "range":
-            if len(axes) != 1:
-                raise RuleError(line, "a range is written as `range hidden = 0..3`.")
-            self.ranges[name] = axes[0]
-            return
-        if name in self.values or name in ("alpha", "loss"):
-            raise RuleError(line, f"the name {name} is taken.")
-        count = sum(len(value.entries) for value in self.values.values())
-        if count + math.prod(map(len, axes)) > limits.DECLARED:
-            raise RuleError(line, f"a network may declare at most {limits.DECLARED:,} numbers.")
-        nodes = [Node("variable", label=Ref(name, at)) for at in itertools.product(*axes)]
-        if declared.kind == "bias-first" and role == "input" and len(axes) == 1:
-            nodes[0] = ONE
-        elif declared.kind:
-            if declared.kind == "bias-first" or role != "target" or not axes or len(axes[-1]) < 2:
-                raise RuleError(
-                    line,
-                    f"{declared.kind} does not suit {name}. It is for {_SUITS[declared.kind]}.",
-                )
-            if self.labels and self.one_hot != (declared.kind == "one-hot"):
-                raise RuleError(line, "targets cannot mix one-hot and sums-to-one.")
-            self.labels += Tensor.of(axes, nodes).rows
-            self.one_hot = declared.kind == "one-hot"
-        self.values[name] = Tensor.of(axes, nodes)
-        self.roles[role].append(name)
 
     def _run_forward(self) -> int:
         """Work out each value and the loss, and return the loss's line."""
@@ -300,9 +194,3 @@ class Network:
 
 
 _LOSS_VALUE = "the loss"  # no file can spell this, so a rule file is free to define its own E
-_SUITS = dict.fromkeys(("one-hot", "sums-to-one"), "a target with at least 2 entries")
-_SUITS["bias-first"] = "an input vector"
-
-
-def _listed(sizes: Sequence[int]) -> str:
-    return ",".join(map(str, sizes))

@@ -50,15 +50,15 @@ def check(
     ] = False,
 ) -> None:
     """Say whether hand-derived update rules are right, and if not, what the slip is."""
+    from jaxmlp.check.catalogue import find_network
     from jaxmlp.check.describe import describe_class, describe_file, one_line
     from jaxmlp.check.gradebook import check_rules
-    from jaxmlp.check.network import Network
     from jaxmlp.check.results import VERDICTS
     from jaxmlp.check.template import blank_rules
 
     if template == bool(rules) or (template and marks):
         raise InputError("Give either rule files to check, or --template for one to fill in.")
-    chosen = Network.find(network, None if sizes is None else _sizes(sizes))
+    chosen = find_network(network, None if sizes is None else _sizes(sizes))
     results = check_rules(*rules or [], network=chosen, marks=marks)
     if template:
         say(blank_rules(chosen).rstrip())

@@ -8,8 +8,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from jaxmlp.check.catalogue import READY
 from jaxmlp.check.gradebook import check_rules
-from jaxmlp.check.network import READY
 from jaxmlp.cli.check import check
 from jaxmlp.errors import InputError
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from jaxmlp.check.catalogue import READY, ready_network
 from jaxmlp.check.describe import describe_file
 from jaxmlp.check.gradebook import check_rules
 from jaxmlp.check.judge import check_text
-from jaxmlp.check.network import READY, Network
+from jaxmlp.check.network import Network
 from jaxmlp.errors import InputError
 
 FILES = sorted((Path(__file__).parent / "networks").glob("*.txt"))
@@ -21,7 +22,7 @@ FILES = sorted((Path(__file__).parent / "networks").glob("*.txt"))
 @pytest.fixture(params=FILES, ids=lambda path: path.stem, scope="module")
 def exercise(request):
     text, *rest = request.param.read_text(encoding="utf-8").split("---\n")
-    return Network.named(text.strip()) if text.strip() in READY else Network(text), *rest
+    return ready_network(text.strip()) if text.strip() in READY else Network(text), *rest
 
 
 def test_right_rules_are_proved_in_both_forms(exercise):
@@ -65,14 +66,14 @@ b1 -= alpha * d1
 
 def test_two_mistakes_are_told_apart():
     text = TANH.replace("out - t", "t - out").replace("1 - h^2", "1 - h")
-    result = check_text(text, Network.named("tanh"))
+    result = check_text(text, ready_network("tanh"))
     assert [(mistake.line, mistake.name) for mistake in result.mistakes] == [(1, "d2"), (2, "d1")]
     assert [rule.follows_from for rule in result.rules] == [[1], [1], [2], [2]]
 
 
 def test_a_right_intermediate_is_not_blamed():
     for text in (TANH.replace("-=", "+="), TANH.replace("b1 -=", "b1 +=")):
-        assert check_text(text, Network.named("tanh")).mistakes == []
+        assert check_text(text, ready_network("tanh")).mistakes == []
 
 
 RELU = Network("input x[2]\nweights W[2,2]\nz = W @ x\nh = relu(z)\nloss = sum(h)")
@@ -126,6 +127,6 @@ def test_only_the_declared_labels_may_be_assumed():
 )
 def test_a_bad_network_file_gets_its_line_and_the_cause(tmp_path, old, new, cause):
     path = tmp_path / "net.txt"
-    path.write_text(Network.named("tanh").text.replace(old, new))
+    path.write_text(ready_network("tanh").text.replace(old, new))
     with pytest.raises(InputError, match=f"net.txt: .*{re.escape(cause)}"):
         check_rules(network=path)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from jaxmlp.check.catalogue import ready_network
 from jaxmlp.check.describe import describe_file
 from jaxmlp.check.judge import check_text
 from jaxmlp.check.network import Network
@@ -15,7 +16,7 @@ FILES = sorted((Path(__file__).parent / "notations").glob("*.txt"))
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_a_notation_is_proved_and_its_wrong_sign_is_not(path):
     text = path.read_text(encoding="utf-8")
-    network = Network.named(text.split()[1])
+    network = ready_network(text.split()[1])
     result = check_text(text, network)
     assert result.verdict == "right", describe_file(result, network)
     assert {rule.method for rule in result.rules} == {"proved"}

@@ -15,6 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from jaxmlp.check.catalogue import ready_network
 from jaxmlp.check.describe import describe_file
 from jaxmlp.check.judge import check_text
 from jaxmlp.check.network import Network
@@ -180,7 +181,7 @@ def test_arbitrary_rules_get_a_verdict_or_a_clear_error():
     rng, seen = random.Random(0), set()
     for _ in range(250 * ROUNDS):
         original = rng.choice(TEXTS)
-        network, text = Network.named(original.split()[1]), spoil(rng, original)
+        network, text = ready_network(original.split()[1]), spoil(rng, original)
         try:
             result = check_text(text, network)
         except InputError as error:
@@ -197,7 +198,7 @@ def test_an_arbitrary_network_is_read_or_gets_a_clear_error():
     rng, seen = random.Random(0), set()
     paths = sorted((Path(__file__).parent / "networks").glob("*.txt"))
     texts = [path.read_text(encoding="utf-8").partition("---")[0] for path in paths]
-    texts = [text for text in texts if "loss" in text] + [Network.named("classification").text]
+    texts = [text for text in texts if "loss" in text] + [ready_network("classification").text]
     for _ in range(200 * ROUNDS):
         text = spoil(rng, rng.choice(texts))
         try:

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
+from jaxmlp.check.catalogue import ready_network
 from jaxmlp.check.judge import check_file, check_text
-from jaxmlp.check.network import Network
 from jaxmlp.errors import InputError
 
-NETWORK = Network.named("classification")
+NETWORK = ready_network("classification")
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
+from jaxmlp.check.catalogue import ready_network
 from jaxmlp.check.judge import check_file, check_text
-from jaxmlp.check.network import Network
 from jaxmlp.errors import InputError
 
 FILES = sorted((Path(__file__).parent / "rules").glob("*/*.txt"))
-CLASSIFICATION = Network.named("classification")
+CLASSIFICATION = ready_network("classification")
 
 
 def check_rules(text, network):
@@ -44,7 +44,7 @@ def descended(kind, example):
 def test_rule_file(path):
     text = path.read_text(encoding="utf-8")
     sizes = re.search(r"# sizes: (.*)", text)
-    network = Network.named(path.parent.name, sizes and tuple(map(int, sizes[1].split(","))))
+    network = ready_network(path.parent.name, sizes and tuple(map(int, sizes[1].split(","))))
     lines = enumerate(text.splitlines(), start=1)
     expected = {number: line.partition("  # ")[2] for number, line in lines if "  # " in line}
 
@@ -104,7 +104,7 @@ def test_the_factor_is_named(right, factor, named):
 def test_the_verdict_is_for_the_sizes(right):
     text = right.replace("in outputs", "in range(3)")
     assert check_rules(text, CLASSIFICATION)[1].verdict == "right"
-    assert check_rules(text, Network.named("classification", (2, 3, 4)))[1].verdict == "wrong"
+    assert check_rules(text, ready_network("classification", (2, 3, 4)))[1].verdict == "wrong"
 
 
 def test_a_loose_letter_is_never_right(right):

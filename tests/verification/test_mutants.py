@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from jaxmlp.check.network import Network
+from jaxmlp.check.catalogue import ready_network
 from jaxmlp.errors import InputError
 from verification.checks import check_chain, check_final_rules, random_networks
 from verification.derivations import CLASSIFICATION, DERIVATIONS, SHARED
@@ -114,7 +114,7 @@ class Oracle:
 
 @functools.cache
 def sample_and_oracle(kind):
-    network = Network.named(kind, SIZES[kind])
+    network = ready_network(kind, SIZES[kind])
     return random_networks(network), Oracle(network)
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from pypdf import PdfReader
 
-from jaxmlp.check.network import Network
+from jaxmlp.check.catalogue import ready_network
 from jaxmlp.nets.backprop import backpropagate
 from verification import __main__ as script
 from verification.backprop import check_backprop
@@ -70,4 +70,4 @@ def test_the_worked_example_by_hand():
     ],
 )
 def test_brackets_keep_a_formulas_meaning(formula, maths):
-    assert typeset(parse_formula(formula, Network.named("classification")).value) == maths
+    assert typeset(parse_formula(formula, ready_network("classification")).value) == maths

@@ -1,5 +1,7 @@
 """The language of rule files and network files. Nothing in a file is ever run.
 
-`notation` gives each symbol one spelling, `grammar.lark` and `parse` make equations of the lines,
-and `names` tells a name's layer from its indices and its power.
+lines       a file's statements, each in the one spelling that `notation` gives it
+parse       statements to equations and declarations, by `grammar.lark`
+syntax      the names and indices in a syntax tree; `names` tells a layer from an index
+translate   the formulas in it, as `expressions`
 """

@@ -10,9 +10,11 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, Unexp
 
 from jaxmlp.check import limits
 from jaxmlp.check.language.expressions import Apply, Declaration, Equation, Expression, Partial
+from jaxmlp.check.language.lines import Statement, statements
 from jaxmlp.check.language.literals import interval, whole_number
 from jaxmlp.check.language.names import FUNCTION_NAMES, LOSS_NAMES, SEAMS, Names, Symbol
-from jaxmlp.check.language.notation import Statement, statements, with_operators
+from jaxmlp.check.language.notation import with_operators
+from jaxmlp.check.language.syntax import Syntax
 from jaxmlp.check.language.translate import Translator
 from jaxmlp.check.limits import Fault, RuleError
 
@@ -39,19 +41,15 @@ def parse(
                 if not declares:
                     raise Fault("a declaration belongs in the network file.")
                 declarations += _declarations(trees[line], line.line, names)
-    translators = [
-        (line, Translator(line.text, names, trees[line]))
-        for line in lines
-        if trees[line].data == "equation"
-    ]
-    for line, translator in translators:
+    stated = [(s, Syntax(s.text, names, trees[s])) for s in lines if trees[s].data == "equation"]
+    for line, syntax in stated:
         with _blaming(line):
-            translator.define()
-    for line, translator in translators:
-        with _blaming(line), names.including(translator.parameter()):
+            syntax.define()
+    for line, syntax in stated:
+        with _blaming(line), names.including(syntax.parameter()):
             if (spaced := _spaced(line, trees[line], names)) != line:
-                translator = Translator(spaced.text, names, _tree(spaced))
-            equations.append(_equation(translator, line.line))
+                syntax = Syntax(spaced.text, names, _tree(spaced))
+            equations.append(_equation(syntax, line.line))
         names.lines = dict.fromkeys(names.aliased, line.line) | names.lines
     return declarations, equations
 
@@ -68,12 +66,13 @@ def _spaced(line: Statement, tree: Tree, names: Names) -> Statement:
     return Statement(line.line, text)
 
 
-def _equation(translator: Translator, line: int) -> Equation:
-    tree: Any = translator.equation
+def _equation(syntax: Syntax, line: int) -> Equation:
+    tree: Any = syntax.equation
+    translator = Translator(syntax)
     signs, sides = tree.children[1::2], tree.children[2::2]
     if set(signs[1:]) - {"="}:
         raise Fault("expected one equation, such as `W -= alpha * ...`.")
-    left = translator.target()
+    left = syntax.target()
     target = left.ref if isinstance(left, Partial) else left
     bound = frozenset(index for index in target.indices if isinstance(index, str))
     if Equation(line, target, target).is_identity:
@@ -84,7 +83,7 @@ def _equation(translator: Translator, line: int) -> Equation:
         value = translator.formula(side, bound)
         values.append(value if signs[0] == "=" else Apply(str(signs[0])[0], (target, value)))
     loose = tuple(dict.fromkeys(translator.loose))
-    return Equation(line, target, values[-1], loose, tuple(values[:-1]), translator.parameter())
+    return Equation(line, target, values[-1], loose, tuple(values[:-1]), syntax.parameter())
 
 
 def _declarations(tree: Tree, line: int, names: Names) -> Iterator[Declaration]:
