@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from jaxmlp.api.result import SearchResult
     from jaxmlp.api.run import run
     from jaxmlp.api.search import search
+    from jaxmlp.check.gradebook import check_rules
     from jaxmlp.check.gradient import check_gradient
     from jaxmlp.comparison import compare
     from jaxmlp.config import Config, grid
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from jaxmlp.stats import confidence_interval, majority_vote_error
 
 _HOMES = {
+    "check.gradebook": ["check_rules"],
     "check.gradient": ["check_gradient"],
     "comparison": ["compare"],
     "config": ["Config", "grid"],
@@ -45,8 +47,8 @@ _HOMES = {
 }
 __all__ = [
     "Config", "DivergedError", "Ensemble", "InputError", "Loss", "Metric", "Network",
-    "SearchResult", "backpropagate", "check_gradient", "compare", "confidence_interval", "fit",
-    "grid", "load", "majority_vote_error", "read", "run", "search",
+    "SearchResult", "backpropagate", "check_gradient", "check_rules", "compare",
+    "confidence_interval", "fit", "grid", "load", "majority_vote_error", "read", "run", "search",
 ]  # fmt: skip
 
 

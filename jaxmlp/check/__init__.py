@@ -4,7 +4,8 @@
     unroll      equations to one `circuit` of scalar operations, by `tensors` and `functions`
     network     the `declarations`, the forward pass and its true derivatives; see also `catalogue`
     answer      which lines of a rule file are rules; `remarks` accounts for the others
-    evidence    right or wrong, by numbers (`sample`), algebra (`prove`) and JAX (`autodiff`)
+    evidence    right or wrong, by numbers (`sample`), algebra (`prove`) and JAX (`autodiff`);
+                `blind_spots` are what numbers cannot show
     diagnose    which of the `slips` it is; `repairs` and `mistakes` find the line to blame
     judge       joins these for one file, and `gradebook` for a class
 

@@ -1,15 +1,16 @@
 """What each line of a rule file is for: a rule, a definition, or the network stated again."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
 from jaxmlp.check.circuit import Node
 from jaxmlp.check.language.expressions import Equation, Partial, Ref, Shift, Span, parts
-from jaxmlp.check.language.names import LOSS_NAMES, OUTPUT_NAMES, RATE_NAMES
+from jaxmlp.check.language.names import LOSS_NAMES, OUTPUT_NAMES, RATE_NAMES, Names
 from jaxmlp.check.language.parse import parse
+from jaxmlp.check.language.prose import without_prose
 from jaxmlp.check.limits import Budget, Fault, RuleError
 from jaxmlp.check.network import ALPHA, Network
 from jaxmlp.check.results import Remark
@@ -58,44 +59,30 @@ class Answer:
         self.unroller = network.unroller(self.definitions, budget)
 
     @classmethod
-    def read(cls, text: str, network: Network) -> "Answer":
+    def read(cls, text: str, network: Network, verbatim: Collection[str] = ()) -> "Answer":
+        """The answer in `text`. The names in `verbatim` are its own, whatever they look like."""
         names = network.names()
+        names.verbatim = verbatim
+        text, prose = without_prose(text, names.known)
         _, equations = parse(text, names)
         if not equations:
             raise InputError(
                 "holds no equations. `jaxmlp check --template` prints a file to fill in."
             )
-        rates = [e for e in equations if _sets_rate(e, network)]
-        equations = [
-            _tidied(e, network) for e in equations if e not in rates or e.target.name != "alpha"
+        # Beside alpha, a file's own `eta = 0.5` is a number like any other.
+        spellings = ["alpha"] if "alpha" in names.read else RATE_NAMES
+        rates = [e for e in equations if e.target.name in spellings and _sets_rate(e, network)]
+        kept = [_with_argument(e, network) for e in equations if e not in rates]
+        renamed = [replace(e, value=RATE) for e in rates if e.target.name != "alpha"]
+        answer = cls(kept + renamed, network)
+        answer.unroller.used.update(renamed)
+        answer.remarks += [
+            Remark(e.line, "note", "the rules are judged for any rate.") for e in rates
         ]
-        answer = cls(equations, network)
-        answer.unroller.used |= {e for e in equations if e.value is RATE}
-        note = "the rules are judged for any rate."
-        answer.remarks += [Remark(equation.line, "note", note) for equation in rates]
-        for alias, name in names.aliased.items():
-            if name in network.roles["target"]:
-                others = {a for a, n in names.aliased.items() if n == name} | names.read & {name}
-                line = names.lines[alias]
-                if len(others) > 1:
-                    cause = (
-                        f"Unknown name {alias!r}. It could mean the target, {name}, or the output."
-                    )
-                    raise RuleError(line, f"{cause} Use the network's names.")
-                answer.remarks.append(
-                    Remark(line, "note", f"{alias} is read as the target, {name}.")
-                )
-            elif alias in OUTPUT_NAMES:
-                note = f"{alias} is read as the output, {name}."
-                answer.remarks.append(Remark(names.lines[alias], "note", note))
-        spellings = [
-            alias
-            for alias in RATE_NAMES
-            if alias in names.aliased or alias in names.read & {"alpha"}
+        answer.remarks += [
+            Remark(line, "note", "its words are skipped, as prose.") for line in prose
         ]
-        if len(spellings) > 1:
-            cause = f"{spellings[0]} and {spellings[1]} cannot both be the rate. Use one."
-            raise RuleError(names.lines[spellings[1]], cause)
+        answer.remarks += _alias_notes(names, network)
         return answer
 
     def new_weights(self, rule: Rule) -> dict[Ref, Node]:
@@ -164,16 +151,31 @@ class Answer:
 
 def _sets_rate(equation: Equation, network: Network) -> bool:
     name = equation.target.name
-    is_rate = name == "alpha" or (name in RATE_NAMES and name not in network.values)
-    return is_rate and isinstance(equation.value, Fraction)
+    return (name == "alpha" or name not in network.values) and isinstance(equation.value, Fraction)
 
 
-def _tidied(equation: Equation, network: Network) -> Equation:
-    """`lr = 0.1` only names the rate, and σ′(u) = ... is an identity, to be tried on some u."""
-    if _sets_rate(equation, network):
-        return replace(equation, value=RATE)
+def _alias_notes(names: Names, network: Network) -> Iterator[Remark]:
+    """How other names for the target and the output are read. Two for one thing are refused."""
+    for alias, name in names.aliased.items():
+        line = names.lines[alias]
+        spellings = [other for other, meant in names.aliased.items() if meant == name]
+        spellings = [name] * (name in names.read) + spellings
+        if name in network.roles["target"]:
+            if len(spellings) > 1:
+                cause = f"Unknown name {alias!r}. It could mean the target, {name}, or the output."
+                raise RuleError(line, f"{cause} Use the network's names.")
+            yield Remark(line, "note", f"{alias} is read as the target, {name}.")
+        elif alias in OUTPUT_NAMES:
+            yield Remark(line, "note", f"{alias} is read as the output, {name}.")
+        elif name == "alpha" and alias != spellings[0]:
+            raise RuleError(line, f"{spellings[0]} and {alias} cannot both be the rate. Use one.")
+
+
+def _with_argument(equation: Equation, network: Network) -> Equation:
+    """An identity such as σ′(u) = ..., with something for its u."""
     if equation.is_identity and equation.parameter and equation.parameter not in network.values:
-        *steps, value = (equation.applied(x, RATE) for x in (*equation.steps, equation.value))
+        u = next(iter(network.weights))  # any value that takes either sign
+        *steps, value = (equation.applied(x, u) for x in (*equation.steps, equation.value))
         return replace(equation, value=value, steps=tuple(steps))
     return equation
 

@@ -39,6 +39,13 @@ class Node:
     def constant(self) -> bool:
         return self.operation == "number"
 
+    @property
+    def needs_positive_operand(self) -> bool:
+        """Whether it is a logarithm, or a power that is not whole."""
+        if self.operation == "pow":
+            return getattr(self.operands[1].label, "denominator", 0) != 1
+        return self.operation == "log"
+
     def __add__(self, other: "Node | int") -> "Node":
         return total([self, number(other)])
 
@@ -159,12 +166,7 @@ def gradient(root: Node, given: Container[Node] = ()) -> dict[Node, Node]:
 
 def require_small(nodes: Sequence[Node], limit: int, line: int) -> None:
     operations = [node for node in nodes if node.operands and node.operation != "mark"]
-    costly = [
-        node
-        for node in operations
-        if node.operation in ("exp", "log")
-        or (node.operation == "pow" and getattr(node.operands[1].label, "denominator", 0) != 1)
-    ]
+    costly = [node for node in operations if node.operation == "exp" or node.needs_positive_operand]
     if len(operations) > limit or len(costly) > limits.FUNCTIONS:
         raise RuleError(
             line,

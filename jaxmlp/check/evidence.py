@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jaxmlp.check.blind_spots import blind_spot
 from jaxmlp.check.circuit import Node
 from jaxmlp.check.language.expressions import Ref
 from jaxmlp.check.limits import Fault
@@ -36,8 +37,10 @@ class Evidence:
         self._proof = functools.cache(lambda labels: Proof.start(network, labels))
 
     def equal(self, first: Node, second: Node) -> bool:
-        """Whether two nodes are equal at every point tried."""
-        return not self.points(self.network.one_hot).difference(first, second).any()
+        """Whether two nodes are equal, by algebra or else at points that can be trusted."""
+        if self.points(self.network.one_hot).difference(first, second).any():
+            return False
+        return self._proof(True).equal(first, second) or not self._blind_spot(first, second)
 
     def excess(self, new: Mapping[Ref, Node], one_hot: bool) -> np.ndarray:
         """How far each weight ends above its true new value, at each point."""
@@ -90,10 +93,9 @@ class Evidence:
         if any(failed := [row.max() > TOLERANCE for row in errors]):
             witness = points.take([errors[failed.index(True)].argmax()])
             return Finding(list(itertools.compress(new, failed)), False, witness)
-        # Random points would miss the narrow band in which (z > 0.001) is not (z > 0).
-        if not all(map(self._proof(True).knows_every_step, new.values())):
-            raise Fault(
-                "it makes a comparison that the network does not, so it cannot be judged. Compare "
-                "as the network does, as in (z > 0)."
-            )
+        if cause := self._blind_spot(*new.values()):
+            raise Fault(f"{cause}, so it cannot be judged. Use the network's own terms.")
         return Finding([], proved=False)
+
+    def _blind_spot(self, *formulas: Node) -> str | None:
+        return blind_spot(formulas, self.points(self.network.one_hot), self._proof(True))

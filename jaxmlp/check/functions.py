@@ -144,6 +144,8 @@ WHOLE: dict[str, Callable[..., Tensor]] = {
     "outer": tensors.outer,
     "⊗": tensors.outer,
     "transpose": Tensor.transposed,
+    "column": tensors.column,
+    "row": lambda x: tensors.column(x).transposed(),
     "sum": _sum,
     "mean": _mean,
     "norm": lambda x: Tensor.scalar(total(node**2 for node in x.nodes) ** Fraction(1, 2)),

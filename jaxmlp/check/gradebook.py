@@ -11,6 +11,7 @@ from jaxmlp.check.judge import check_file
 from jaxmlp.check.network import Network
 from jaxmlp.check.results import FileVerdict
 from jaxmlp.check.sample import many_points
+from jaxmlp.collector import relaxed_collector
 from jaxmlp.errors import InputError
 from jaxmlp.files import user_path, write_atomically
 from jaxmlp.formulas import protect
@@ -20,6 +21,7 @@ MANY_FILES = 50
 FIRST, LAST = ["file", "verdict"], ["first_mistake", "summary"]  # the weights stand between
 
 
+@relaxed_collector()
 def check_rules(
     *files: str | Path,
     network: str | Path | Network,

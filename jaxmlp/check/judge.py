@@ -1,6 +1,7 @@
 """The verdict on a rule file, and on each of its rules."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from jaxmlp.check.diagnose import diagnose
 from jaxmlp.check.evidence import Evidence
 from jaxmlp.check.language.expressions import Ref, parts
 from jaxmlp.check.language.lines import read_text
+from jaxmlp.check.language.names import lookalikes
 from jaxmlp.check.limits import Budget, RuleError
 from jaxmlp.check.mistakes import find_mistakes
 from jaxmlp.check.network import Network
@@ -35,11 +37,21 @@ def check_file(path: Path, network: Network) -> FileVerdict:
 
 def check_text(text: str, network: Network) -> FileVerdict:
     """The verdict on the rules in `text`. Raises InputError if the text is unusable."""
-    answer, evidence, repairs = (
-        Answer.read(text, network),
-        Evidence(network),
-        Budget(limits.REPAIR_TERMS),
-    )
+    try:
+        return _check(Answer.read(text, network))
+    except RuleError:
+        # If O_2 makes no sense as the network's O2, it may be a name of the file's own.
+        if own := lookalikes(text, network.values):
+            with suppress(InputError):
+                result = _check(Answer.read(text, network, verbatim=own))
+                if all(remark.kind != "unused" for remark in result.remarks):
+                    return result
+        raise
+
+
+def _check(answer: Answer) -> FileVerdict:
+    network = answer.network
+    evidence, repairs = Evidence(network), Budget(limits.REPAIR_TERMS)
     stated, remarks = _write_out(answer, repairs)
     remarks += answer.remarks + other_lines(answer, evidence, {r.equation for r in answer.rules})
     verdicts = {rule: _judge(rule, new, answer, evidence, repairs) for rule, new in stated.items()}

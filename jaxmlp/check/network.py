@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from jaxmlp.check import limits
@@ -50,7 +50,7 @@ class _Forward(Unroller):
 
     def read(self, ref: Ref, indices: tuple[int | Span, ...]) -> Tensor:
         value, use = super().read(ref, indices), Use(ref.name, self._path[-1][1], id(ref))
-        return Tensor.of(value.axes, (mark(node, use) for node in value.nodes))
+        return replace(value, entries={at: mark(node, use) for at, node in value.entries.items()})
 
 
 class Network(Declarations):

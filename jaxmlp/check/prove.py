@@ -81,13 +81,13 @@ class Proof:
         doubtful = self._opaque | self._steps | (self._exponentials & ~self._own)
         return None if any(self._support(monomial) & doubtful for monomial in difference) else False
 
-    def knows_every_step(self, node: Node) -> bool:
-        """Whether each comparison in `node` is one that the network itself makes."""
+    def is_the_networks(self, node: Node) -> bool:
+        """Whether each comparison, logarithm and root in `node` is one that the network has."""
         try:
-            steps = [self.term(step) for step in ordered([node]) if step.operation == "step"]
+            support = self._support(self.term(node).monomial)
         except UNDECIDED:
             return False
-        return not any(self._support(step.monomial) & self._steps & ~self._own for step in steps)
+        return not support & (self._steps | self._opaque) & ~self._own
 
     def term(self, root: Node) -> Term:
         for node in ordered([root], self._terms):

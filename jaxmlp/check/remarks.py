@@ -25,7 +25,7 @@ def other_lines(answer: Answer, evidence: Evidence, rules: Collection[Equation])
         if _is_the_networks(equation, answer, evidence):
             found.append(Remark(equation.line, "note", f"{equation.target} is as in the network."))
             unroller.used.add(equation)
-    found += _chains(answer, evidence)
+    found += [*_chains(answer, evidence), *_old_weights(answer)]
     for equation in idle:
         if equation not in unroller.used:
             text = f"no rule uses {equation.target}. Use it, or delete the line."
@@ -34,6 +34,19 @@ def other_lines(answer: Answer, evidence: Evidence, rules: Collection[Equation])
         text = f"line {narrow.line} overrides it for {narrow.target}."
         found.append(Remark(wide.line, "note", text))
     return found
+
+
+def _old_weights(answer: Answer) -> Iterator[Remark]:
+    """Lines in matrix form look like a program, in which their order would matter."""
+    for rule in answer.rules:
+        update = rule.equation
+        if update.target != Ref(rule.weight):
+            continue
+        for later in (equation for equation in answer.equations if not equation.is_identity):
+            names = {part.name for part in parts(later.value) if isinstance(part, Ref)}
+            if later.line > update.line and rule.weight in names - {later.target.name}:
+                text = f"{rule.weight} is the old one here. In a program, line {update.line}"
+                yield Remark(later.line, "note", f"{text} would already have changed it.")
 
 
 def _restatements(answer: Answer, evidence: Evidence) -> Iterator[Remark]:

@@ -16,6 +16,7 @@ from jaxmlp.check.sample import TOLERANCE, few_points, worst_error
 from jaxmlp.check.slips import TRANSPOSE
 
 SWAP = "swapped indices"
+TURNS = ("transpose", "column", "row")  # with one of these, a product of vectors is a matrix
 Edit = tuple[str, str, Mapping[int, Expression]]  # the slip, what is right, and the changes
 
 
@@ -60,30 +61,23 @@ def _is_right(answer: Answer, rule: Rule) -> bool:
 
 def _transposes(equation: Equation) -> Iterator[Edit]:
     for part in parts(equation.value):
-        match part:
-            case Apply("transpose", (inner,)):
-                of = f" of {inner}" if isinstance(inner, Ref) else ""
-                yield TRANSPOSE, f"no transpose{of}", {id(part): inner}
-            case Apply("outer" | "⊗", (first, second)):
-                yield (
-                    TRANSPOSE,
-                    "outer's two vectors exchanged",
-                    {id(part): Apply("outer", (second, first))},
-                )
-            case Apply("@" | "dot" | "·" | "beside" as sign, (first, second)):
-                for side in (first, second):
-                    if isinstance(side, Ref) and not side.indices:
-                        yield (
-                            TRANSPOSE,
-                            f"{side}.T for {side}",
-                            {id(side): Apply("transpose", (side,))},
-                        )
-                if sign == "@" and isinstance(second, Apply) and second.operator == "transpose":
-                    yield (
-                        TRANSPOSE,
-                        "the product transposed",
-                        {id(part): Apply("transpose", (part,))},
-                    )
+        for mended, old, new in _transposed_parts(part):
+            yield TRANSPOSE, mended, {id(old): new}
+
+
+def _transposed_parts(part: Expression) -> Iterator[tuple[str, Expression, Expression]]:
+    match part:
+        case Apply("transpose", (inner,)):
+            of = f" of {inner}" if isinstance(inner, Ref) else ""
+            yield f"no transpose{of}", part, inner
+        case Apply("outer" | "⊗", (first, second)):
+            yield "outer's two vectors exchanged", part, Apply("outer", (second, first))
+        case Apply("@" | "dot" | "·" | "beside" | "*" as sign, sides):
+            for side in sides:
+                if sign != "*" and isinstance(side, Ref) and not side.indices:
+                    yield f"{side}.T for {side}", side, Apply("transpose", (side,))
+            if any(isinstance(x, Apply) and x.operator in TURNS for x in parts(part)):
+                yield "the product transposed", part, Apply("transpose", (part,))
 
 
 def _swaps(equation: Equation) -> Iterator[Edit]:

@@ -4,7 +4,9 @@ import itertools
 import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from jaxmlp.check.circuit import Node, total
 from jaxmlp.check.language.expressions import Ref, Span
@@ -21,6 +23,7 @@ class Tensor:
 
     axes: tuple[range, ...]  # an axis starts at 1 where a bias unit has no entry
     entries: dict[tuple[int, ...], Node]
+    broadcasts: bool = False  # it comes from v[:, None], and so follows NumPy's rules
 
     @classmethod
     def of(cls, axes: Sequence[range], nodes: Iterable[Node]) -> "Tensor":
@@ -47,6 +50,8 @@ class Tensor:
         return shape_text(self.shape)
 
     def transposed(self) -> "Tensor":
+        if self.broadcasts:
+            return replace(Tensor.of(self.axes[::-1], self.nodes), broadcasts=True)
         if len(self.axes) < 2:
             return Tensor.of((range(1), *self.axes), self.nodes) if self.axes else self
         if self.shape[:-1] == (1,):
@@ -106,6 +111,8 @@ def entrywise(
 ) -> Tensor:
     if not any(x.axes for x in operands):
         return Tensor.scalar(function(*(x.entries[()] for x in operands)))
+    if any(x.broadcasts for x in operands):
+        return _broadcast(function, operands, sign)
     widest = max(operands, key=lambda x: (len(x.entries), bool(x.axes), -len(x.axes), str(x.axes)))
     columns = []
     for x in operands:
@@ -119,6 +126,27 @@ def entrywise(
             )
         columns.append(nodes)
     return Tensor.of(widest.axes, map(function, *columns))
+
+
+def column(x: Tensor) -> Tensor:
+    if len(_squeezed(x.shape)) > 1:
+        raise Fault(f"only a vector can be given a new axis, but the shape is {x}.")
+    axis = max(x.axes, key=len, default=range(1))
+    return replace(Tensor.of((axis, range(1)), x.nodes), broadcasts=True)
+
+
+def _broadcast(function: Callable[..., Node], operands: Sequence[Tensor], sign: str) -> Tensor:
+    """As in NumPy, a vector counts as a row, and a single row or column is repeated."""
+    padded = [(range(1),) * (2 - len(x.axes)) + x.axes for x in operands]
+    axes = [max((own[place] for own in padded), key=len) for place in (0, 1)]
+    shape = tuple(map(len, axes))
+    try:
+        columns = [np.broadcast_to(np.reshape(np.array(x.nodes), x.shape), shape) for x in operands]
+    except ValueError:
+        shapes = " and ".join(map(str, operands))
+        raise Fault(f"the shapes {shapes} do not fit: {sign} works entry by entry.") from None
+    result = Tensor.of(axes, map(function, *(nodes.flat for nodes in columns)))
+    return replace(result, broadcasts=1 in shape)
 
 
 def outer(x: Tensor, y: Tensor) -> Tensor:

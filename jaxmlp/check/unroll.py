@@ -4,7 +4,7 @@ import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, TypeVar
 
@@ -272,7 +272,7 @@ class Unroller:
             del self.defined[entry]
         self.used.add(found[0])
         marked = (mark(node, Ref(entry.name, at + rest)) for rest, node in value.entries.items())
-        self.defined[entry] = Tensor.of(value.axes, marked)
+        self.defined[entry] = replace(value, entries=dict(zip(value.entries, marked, strict=True)))
         return self.defined[entry]
 
 

@@ -117,8 +117,9 @@ class Equation:
 
     def applied(self, side: Expression, argument: Expression) -> Expression:
         """One side of a function's equation, with `argument` for its parameter."""
-        uses = (part for part in parts(side) if part == Ref(self.parameter or ""))
-        return substitute(side, {id(use): argument for use in uses})
+        uses = (x for x in parts(side) if isinstance(x, Ref) and x.name == self.parameter)
+        changes = {id(x): Pick(argument, x.indices) if x.indices else argument for x in uses}
+        return substitute(side, changes)
 
 
 @dataclass(frozen=True)

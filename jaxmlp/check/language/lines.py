@@ -12,6 +12,22 @@ from jaxmlp.check.limits import RuleError
 from jaxmlp.errors import InputError
 from jaxmlp.files import user_path
 
+# In `a // 2` and `a % m` an operator was meant, and to drop it could make a wrong rule right.
+COMMENT = re.compile(
+    r"(?m)#.*|^ *(?:```|%|//).*|(?:%|//)(?! *(?:[0-9.]+|[a-zA-Z]) *(?:[-+*/)]|$)).*"
+)
+# Between two equations on one line: \\, a semicolon, a wide space, an "and", or a new column.
+BREAK = re.compile(
+    r"\\\\(?:\[\w+\])?|\\$|(?<!\\);|,\s*\\q?quad|\\text\{\s*and\s*\}"
+    r"|&(?=[^&=]+&\s*(?:=|\\leftarrow|\\gets))"
+)
+# Before an equation: a list's mark, a title, or a word that joins it to the last one.
+LEAD = re.compile(
+    r"(?:(?:[0-9]+[.)]|\(\w\)|[*·]|-(?!\s*(?:∂|\\frac|d\w+\s*/))|[A-Za-z][A-Za-z0-9 ]*:"
+    r"|(?i:so|then|thus|hence|therefore|where|let|and|finally|we (?:have|get)),?)\s+)+"
+    r"(?=[^-+\s=\[])"
+)
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -33,15 +49,19 @@ def read_text(path: Path) -> str:
         raise InputError("is not UTF-8 text. Save it as plain text in UTF-8.") from error
 
 
-def statements(text: str) -> list[Statement]:
-    """Each equation or declaration, with the line on which it starts."""
+def without_comments(text: str) -> str:
     if len(text) > limits.FILE_CHARACTERS:
         line = text.count("\n", 0, limits.FILE_CHARACTERS) + 1
         raise RuleError(
             line, f"the file passes its limit of {limits.FILE_CHARACTERS:,} characters."
         )
+    return COMMENT.sub("", re.sub(r"\r\n?", "\n", text))
+
+
+def statements(text: str) -> list[Statement]:
+    """Each equation or declaration, with the line on which it starts."""
     found: list[Statement] = []
-    for line, piece in _pieces(text):
+    for line, piece in _pieces(without_comments(text)):
         if found and _continues(found[-1].text, piece):
             start = found.pop()
             line, piece = start.line, f"{start.text} {piece}"
@@ -53,14 +73,14 @@ def statements(text: str) -> list[Statement]:
 
 
 def _pieces(text: str) -> Iterator[tuple[int, str]]:
-    text = re.sub(r"\r\n?", "\n", text)
-    text = re.sub(r"(?m)(?:[#%]|//).*|^ *```.*", "", text)
     text = re.sub(r"(?s)\\begin\{cases\}(.{0,400}?)\\end\{cases\}", _cases, text)
     for line, source in enumerate(text.split("\n"), start=1):
         _require_short(source.strip(), line)
-        pieces = re.split(r"\\\\(?:\[\w+\])?|(?<!\\);|,\s*\\q?quad|\\$", source)
-        for piece in filter(str.strip, pieces):
-            if piece := respelled(piece):
+        for piece in filter(str.strip, BREAK.split(source)):
+            piece = respelled(piece)
+            if (lead := LEAD.match(piece)) and _assigns(piece[lead.end() :]):
+                piece = piece[lead.end() :]
+            if piece:
                 yield line, piece
 
 
@@ -83,8 +103,11 @@ def _continues(before: str, piece: str) -> bool:
     if piece[0] == "=" or before[-1] == "=":
         return True
     unclosed = sum(map(before.count, "([{")) > sum(map(before.count, ")]}"))
-    states = re.search(r"(?<![<>=!])=(?!=)", re.sub(r"\{[^{}]*\}", "", piece))
-    return not states and (unclosed or before[-1] in "+-*/@·" or piece[0] in "+-*/@·")
+    return not _assigns(piece) and (unclosed or before[-1] in "+-*/@·" or piece[0] in "+-*/@·")
+
+
+def _assigns(text: str) -> bool:
+    return bool(re.search(r"(?<![<>=!])=(?!=)", re.sub(r"\{[^{}]*\}|axis ?=", "", text)))
 
 
 def _require_short(text: str, line: int) -> None:

@@ -31,6 +31,7 @@ FUNCTION_NAMES = (
 )
 TARGET_NAMES = ("y", "t", "l", "target")
 OUTPUT_NAMES = ("yhat", "y_hat", "y_pred")
+PLAIN_DEFINITION = re.compile(r"(?m)^ *(\w+)(?:\[.{0,20}\])? *=")
 LONGEST = 60  # characters in a symbol
 # Where one name may end and the next begin: after a Greek letter, a capital, a digit or a script.
 SEAMS = re.compile(r"(?:[α-ωA-Z0-9}]|(?<=_)\w)(?=[^\W\d_])")
@@ -97,6 +98,7 @@ class Names:
         self.lines: dict[str, int] = {}  # where it first does so
         self.read: set[str] = set()  # the names that it uses as they are
         self.known: list[str] = []
+        self.verbatim: Collection[str] = ()  # the file's own, though they look like other names
         self._by_key: dict[str, str] = {}
         self._lettered: set[str] = set()  # textbooks write δ_k for one layer and δ_j for another
         self._subscripted: dict[str, Symbol] = {}
@@ -121,6 +123,8 @@ class Names:
     def new(self, symbol: Symbol, letters: Collection[str]) -> Ref:
         """The reading of a symbol that need not exist yet."""
         count = len(symbol.subscripts)
+        if symbol.text in self.verbatim:
+            return Ref(symbol.text)
         if lettered := self._letter_named(symbol):
             return lettered
         if self._find(symbol.name(count, raised=True)) is None:
@@ -138,6 +142,8 @@ class Names:
 
     def resolve(self, symbol: Symbol) -> Expression:
         """The one meaning of a symbol on the right side."""
+        if symbol.text in self.verbatim:
+            return Ref(symbol.text)
         if lettered := self._letter_named(symbol):
             return lettered
         if (plain := _spelled(symbol.text)) in self.known:
@@ -222,6 +228,15 @@ class Names:
             return name
         found = self._by_key.get(_key(name))
         return found if own or found in self.given else None
+
+
+def lookalikes(text: str, given: Collection[str]) -> set[str]:
+    """Names that `text` defines and that also spell another name, such as O_2 beside O2."""
+    defined = PLAIN_DEFINITION.findall(text)
+    first: dict[str, str] = {}
+    for name in [*given, *sorted(defined, key=lambda name: name != _spelled(name))]:
+        first.setdefault(_key(_spelled(name)), name)
+    return set(defined) - set(first.values())
 
 
 def _spelled(text: str) -> str:

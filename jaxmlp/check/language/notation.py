@@ -61,6 +61,7 @@ Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]
 REWRITES: list[Rewrite] = [
     # LaTeX: its layout goes, and its commands become symbols or plain names.
     (r"\\(?:begin|end|label|tag|usepackage|documentclass)(?:\[[^\]]*\])?\{[^{}]*\}", " "),
+    (r"(?:\\q?quad|&)\s*\\text\{\s*\([A-Za-z ,]+\)\s*\}", " "),  # a reason in the margin
     (_SYMBOLS, lambda found: _SPELLED[found[0]]),
     *[(rf"\\(?:{_FONTS})(?:\s*{_BRACED}|\s+(\w))", r" \1\2")] * 2,  # fonts may nest
     (r"\\(?:wide)?hat\s*(?:\{\s*(\w+)\s*\}|(\w))", r" \1\2hat"),
@@ -68,8 +69,7 @@ REWRITES: list[Rewrite] = [
     (r"\\frac\s*([0-9])\s*([0-9])", r"\\frac{\1}{\2}"),
     (r"\\(?!frac)([A-Za-z]+)", r" \1"),
     (r"\\frac\{\s*∂\s*\}(\{∂(?:[^{}]|\{[^{}]*\})*\})\s*(\w+)", r"\\frac{∂\2}\1"),
-    # What stands around an equation: a list's number, a title, "for all k".
-    (r"^\s*(?:[0-9]+[.)]|\(\w\)|[-*·]|[A-Za-z][A-Za-z0-9 ]*:)\s+(?=[^\s=].*=)", ""),
+    # What follows a name or an equation: "for all k", "(new)".
     (r"(?:∀|\bfor ?(?:all|each|every)\b)\s*\w(?:\s*,\s*\w)*[\s.,]*$", ""),
     (r"(?<=\w) ?\((new|old)\)", r"_\1"),
     (r"\^\{\s*\*\s*(?=[0-9])", "^{"),
@@ -81,6 +81,7 @@ REWRITES: list[Rewrite] = [
     (r"(?<=[\w)\]])\s+(?=\[\w(?:,\s*\w)*\])", ""),
     # Other names for functions, and MATLAB's .*
     (r"\b(?:np|numpy|jnp|torch|math)\.|(?<![0-9])\.(?=[*/^])", ""),
+    (r"\.astype\(\w+\)|\.copy\(\)|(?<=axis=0), *keepdims=True", ""),
     (r"(?i)\bleaky[ _]?relu\b", "leaky_relu"),
     (rf"(?i)\b(?:{_SLOPED}|softmax){_CALLED}", lambda found: found[0].lower()),
     (rf"(?:σ|\bsigma|\blogistic|\bexpit){_CALLED}", " sigmoid"),
@@ -114,6 +115,9 @@ def with_operators(
         known = found[2] in values or found[2].partition("_")[0] in values
         return f"∂{found[1]}{found[3]}∂" if known and f"d{found[2]}" not in defined else found[0]
 
+    for name in defined:
+        if "Σ" in name:  # it is the file's own name, and no sum
+            text = re.sub(rf"\b{name}\b", name.replace("Σ", GREEK["Σ"]), text)
     text = re.sub(r"\bd ?((\w+)(?:\[[^\]]*\])?)(\s*(?:/|\}\s*\{)\s*)d ?(?=\w)", derivative, text)
     for name in functions:
         text = re.sub(rf"\b{name}(?='?\()", OWN_FUNCTION + name, text)

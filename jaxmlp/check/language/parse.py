@@ -18,6 +18,9 @@ from jaxmlp.check.language.syntax import Syntax
 from jaxmlp.check.language.translate import Translator
 from jaxmlp.check.limits import Fault, RuleError
 
+HEAD = re.compile(
+    r"(?!Σ_\{|Σ\w*\s*[^\w\s=\[]|Σ\w*\s+\w)(\w+)[^=/]*="
+)  # the name that a line defines
 OWN_FUNCTION_HEAD = re.compile(r"(\w+)'?\([^\W\d]\)\s*=")
 
 
@@ -26,7 +29,7 @@ def parse(
 ) -> tuple[list[Declaration], list[Equation]]:
     """The lines of `text`, which may come in any order. `names` gains those that they define."""
     lines = statements(text)
-    heads = {head[1] for line in lines if (head := re.match(r"(\w+)[^=/]*=", line.text))}
+    heads = {head[1] for line in lines if (head := HEAD.match(line.text))}
     values = {*names.known, *LOSS_NAMES, *heads}
     functions = {head[1] for line in lines if (head := OWN_FUNCTION_HEAD.match(line.text))}
     functions -= {*FUNCTION_NAMES, *names.known}

@@ -85,8 +85,10 @@ class Translator:
                 return Apply("**", (inner(base), inner(power)))
             case "transpose", Tree(data="symbol", children=[str(name)]) if self._primed(tree, name):
                 return Ref(f"{name}'")
-            case "transpose", value:
-                return Apply("transpose", (inner(value),))
+            case "transpose" | "column" | "row" as form, value:
+                return Apply(str(form), (inner(value),))
+            case "method", value, name, *axis:
+                return Apply(name.strip(".("), (inner(value), *(Fraction(x[-1]) for x in axis)))
             case "dot", left, right:
                 return Apply("@", (inner(left), inner(right)))
             case "pick", Tree(data="symbol", children=["delta" | "δ"]), m, n if (
