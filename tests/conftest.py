@@ -3,7 +3,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -55,19 +54,17 @@ def plots():
 def small_portfolio(monkeypatch):
     """The default search for tables, but of narrow networks that all share one quick program."""
     from jaxmlp import Config
-    from jaxmlp.selection import spec
+    from jaxmlp.selection.portfolio import Portfolio
 
-    def portfolio_for(*arguments):
-        portfolio = whole(*arguments)
+    def portfolio_for(data, rows, seed, thorough, trials):
         configs = [
             Config(8, activation, 0.05 + 0.001 * place, 10, 32, numbers=numbers)
-            for place, (activation, numbers) in zip(range(len(portfolio.configs)), cycle(kinds))
+            for place, (activation, numbers) in zip(range(trials or 6), cycle(kinds))
         ]
-        return replace(portfolio, configs=configs)
+        return Portfolio(configs, finishers=4)
 
-    whole = spec.portfolio_for
     kinds = [("relu", "standard"), ("gelu", "quantile"), ("tanh", "standard")]
-    monkeypatch.setattr(spec, "portfolio_for", portfolio_for)
+    monkeypatch.setattr("jaxmlp.selection.spec.portfolio_for", portfolio_for)
 
 
 @pytest.fixture(scope="session")
