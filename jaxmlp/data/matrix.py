@@ -16,7 +16,8 @@ class Arrays(NamedTuple):
 
 def is_frame(value: object) -> bool:
     """Whether `value` is a data frame of any library, without importing one to find out."""
-    if "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame):
+    # Another thread may be halfway through importing pandas.
+    if isinstance(value, getattr(sys.modules.get("pandas"), "DataFrame", ())):
         return True
     kind = type(value)
     return hasattr(kind, "__arrow_c_stream__") and any(

@@ -1,5 +1,7 @@
 import json
 import pickle
+import sys
+import types
 from dataclasses import replace
 
 import numpy as np
@@ -122,3 +124,8 @@ def test_one_hot_labels_are_not_regressed_on(reader):
     x, y = np.arange(60.0).reshape(30, 2), np.eye(3)[np.arange(30) % 3]
     with pytest.raises(InputError, match="one-hot"):
         reader((x, y), task="regression")
+
+
+def test_arrays_are_read_while_pandas_is_half_imported(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", types.ModuleType("pandas"))
+    assert len(as_dataset((X, X[:, 0]))) == 30

@@ -201,6 +201,8 @@ def test_images_on_another_scale(rng):
         encoding.features(images / 255)
     with pytest.raises(InputError, match="0 to 255"):
         read((images, labels), test=(images / 255, labels))
+    with pytest.raises(InputError, match="0 to 255"):
+        encoding.features(images > 127)
 
 
 def test_labels_that_are_all_new(houses):

@@ -79,9 +79,9 @@ def on_foreign_labels(
 
 def require_pixels(matrix: np.ndarray) -> None:
     """Refuse images that were rescaled, for a model of bytes."""
-    if matrix.dtype.kind != "f" or not matrix.size:
+    if matrix.dtype == np.uint8 or not matrix.size:
         return
-    low, high = np.fmin.reduce(matrix, axis=None), np.fmax.reduce(matrix, axis=None)
+    low, high = (float(end.reduce(matrix, axis=None)) for end in (np.fmin, np.fmax))
     if low < 0 or 0 < high <= 1:
         raise InputError(
             "The model's images have pixels on a scale from 0 to 255, and these run from "

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jaxmlp.data.schema.record import DAY
+from jaxmlp.data.schema.numbers import plain
+from jaxmlp.data.schema.record import DAY, as_numbers
 
 _EPOCH = datetime.date(1970, 1, 1)
 _EPOCH_SERIAL = 25_569
@@ -63,6 +64,8 @@ def parse_clock(cells: Any) -> np.ndarray:
 
 def parse_dates(cells: Any) -> dict[str, np.ndarray]:
     """Seconds since 1970 when read as "dmy" and as "mdy"; NaN for what is no date."""
+    if (instants := plain(cells, "timestamp[ms]")) is not None:
+        return dict.fromkeys(("dmy", "mdy"), as_numbers(instants))
     pattern = r"^(?P<day>.{5,32}?)(?:(?:t|,? )(?P<clock>\d\d?[:.]\d\d(?:[:.].*|[^.]*)))?$"
     parts = pc.extract_regex(pc.utf8_lower(cells), pattern)
     clock = pc.struct_field(parts, "clock").fill_null("")

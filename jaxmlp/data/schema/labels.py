@@ -44,12 +44,11 @@ def find_levels(levels: Sequence[str], column: Any) -> np.ndarray:
 
     A level is also recognised in another letter case, and 007 as the 7 that pandas makes of it.
     """
-    exact = {level: place for place, level in enumerate(levels)}
-    values = column.categories.tolist()
-    used = np.flatnonzero(np.bincount(column.codes[column.codes >= 0])).tolist()
-    places = np.full(len(values) + 1, -1)
-    places[used] = [exact.get(values[code], len(exact)) for code in used]
-    if new := np.flatnonzero(places == len(exact)).tolist():
-        loose = {meaning(level.casefold()): place for level, place in exact.items()}
-        places[new] = [loose.get(meaning(values[code].casefold()), len(exact)) for code in new]
+    values, unseen = column.categories, len(levels)
+    places = np.append(np.full(len(values), unseen), -1)
+    found = values.get_indexer(list(levels))
+    places[found[found >= 0]] = np.flatnonzero(found >= 0)
+    if new := np.unique(column.codes[places[column.codes] == unseen]).tolist():
+        loose = {meaning(level.casefold()): place for place, level in enumerate(levels)}
+        places[new] = [loose.get(meaning(value.casefold()), unseen) for value in values[new]]
     return places[column.codes]

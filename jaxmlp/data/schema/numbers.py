@@ -35,7 +35,7 @@ def sample(cells: Any, size: int = 1_000) -> Any:
 
 def decimal_evidence(cells: Any) -> tuple[str | None, str | None]:
     """The decimal mark that these cells prove, if any, and a cell that depends on the mark."""
-    if plain_numbers(cells) is not None:  # most columns show their mark at a glance
+    if plain(cells) is not None:  # most columns show their mark at a glance
         if any(map(_PLAIN_FRACTION.fullmatch, cells[:30].to_pylist())):
             return ".", None
         if not pc.any(pc.match_substring(cells, ".")).as_py():
@@ -65,8 +65,8 @@ def common_unit(cells: Any) -> str | None:
 def parse_numbers(cells: Any, decimal: str) -> np.ndarray:
     """Text as float64, NaN where it is null or no number. `decimal` settles 1,234 and 1.234."""
     if decimal == "." or not pc.any(pc.match_substring(cells, ".")).as_py():
-        plain = cells if decimal == "." else pc.replace_substring(cells, ",", ".")
-        if (numbers := plain_numbers(plain)) is not None:
+        pointed = cells if decimal == "." else pc.replace_substring(cells, ",", ".")
+        if (numbers := plain(pointed)) is not None:
             return numbers
     bare = _bare(cells)
     numbers = np.full(len(cells), np.nan)
@@ -74,17 +74,17 @@ def parse_numbers(cells: Any, decimal: str) -> np.ndarray:
         fits = np.isnan(numbers)
         fits[fits] = _matches(bare.filter(pa.array(fits)), mark)
         digits = pc.replace_substring(bare.filter(pa.array(fits)), other, "")
-        numbers[fits] = _floats(pc.replace_substring(digits, ",", "."))
+        numbers[fits] = plain(pc.replace_substring(digits, ",", "."))
     percent = pc.ends_with(cells, "%").fill_null(False).to_numpy(zero_copy_only=False)
     return np.where(percent, numbers / 100, numbers)
 
 
-def plain_numbers(cells: Any) -> np.ndarray | None:
-    """The numbers, if every cell is null or spelt as a program would spell it."""
+def plain(cells: Any, dtype: str = "float64") -> np.ndarray | None:
+    """The values, if every cell is null or spelt as a program would spell it."""
     try:
         if len(cells) > 1_000:
-            _floats(cells[:100])  # failing is slow, so fail early
-        return _floats(cells)
+            cells[:100].cast(dtype)  # failing is slow, so fail early
+        return cells.cast(dtype).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
 
@@ -104,10 +104,6 @@ def currencies(cells: Any) -> dict[str, np.ndarray]:
 @cache
 def _as_array(markers: tuple[str, ...]) -> pa.Array:
     return pa.array(markers, pa.string())
-
-
-def _floats(cells: Any) -> np.ndarray:
-    return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _matches(cells: Any, mark: str) -> np.ndarray:

@@ -19,7 +19,7 @@ from jaxmlp.data.schema.numbers import (
     currencies,
     decimal_evidence,
     parse_numbers,
-    plain_numbers,
+    plain,
     sample,
     without,
 )
@@ -139,7 +139,7 @@ class Parser:
                 cells = pc.replace_substring_regex(cells, rf" ?\Q{unit.strip()}\E$", "")
                 evidence = decimal_evidence(sample(cells))
             mark = self._decimal_mark(name, *evidence)
-            if mark == "." and (numbers := plain_numbers(cells)) is not None:
+            if mark == "." and (numbers := plain(cells)) is not None:
                 return numbers
             self._require_one_currency(name, cells)
             return parse_numbers(cells, mark)

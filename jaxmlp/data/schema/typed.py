@@ -8,7 +8,7 @@ import numpy as np
 from jaxmlp.data.matrix import Arrays, as_matrix, is_frame, target_name
 from jaxmlp.data.options import Options
 from jaxmlp.data.schema.record import Label, Schema, Typed
-from jaxmlp.data.schema.target import array_target
+from jaxmlp.data.schema.target import ASKED, array_target
 from jaxmlp.data.sources.opening import open_source
 from jaxmlp.errors import InputError
 
@@ -26,10 +26,10 @@ def infer_schema(source: Any, options: Options) -> Typed:
     matrix, name = as_matrix(x), target_name(y) or "y"
     if options.target not in (None, "y", name):
         raise InputError(f"--target {options.target} names a table's column; here it is y.")
-    if options.task is None and x.ndim > 2 and getattr(y, "dtype", None) == np.uint8:
-        target = array_target(y, len(matrix), name, "classification", None, "it labels images")
-    else:
-        target = None if y is None else array_target(y, len(matrix), name, options.task, None)
+    task, reason = options.task, ASKED
+    if task is None and x.ndim > 2 and getattr(y, "dtype", None) == np.uint8:
+        task, reason = "classification", "it labels images"
+    target = None if y is None else array_target(y, len(matrix), name, task, None, reason)
     # Bytes that never reach the brighter half of their range are counts or flags, not pixels.
     shaped = x.ndim > 2 or matrix.shape[1] >= _SMALLEST_IMAGE
     images = bool(matrix.dtype == np.uint8 and shaped and matrix.max(initial=0) > 127)

@@ -45,7 +45,7 @@ class Table:
                 repeats[base] = repeats.get(base, 1) + 1
                 name = f"{base} ({repeats[base]})"
             by_name[name] = column
-        return cls(by_name, rows, origin, **{"index": rows} | facts)
+        return cls(by_name, rows, origin, facts.pop("index", rows), **facts)
 
     def summary(self) -> str:
         size = f"{count(len(self.rows), 'row')}, {count(len(self.columns), 'column')}"
