@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats as reference
@@ -160,3 +162,24 @@ def test_majority_vote_error_sums_the_binomial(voters):
     for ties, share in [("right", 0), ("coin", 0.5), ("wrong", 1)]:
         expected = chances @ np.heaviside(wrong - voters / 2, share)
         assert majority_vote_error(voters, 0.3, ties) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "positive"), [("balanced_accuracy", 1), ("roc_auc", 0), ("roc_auc", None), ("f1", 1)]
+)
+def test_one_row_of_a_class_supports_no_interval_and_no_verdict(name, positive):
+    truth = (np.arange(200) == 0).astype(int)
+    metric, sample = replace(METRICS[name], positive=positive), Sample(truth)
+    finds, misses = (np.eye(2)[np.isin(np.arange(200), rows).astype(int)] for rows in ([0, 1], [2]))
+    first, second = sample.estimate(finds, metric), sample.estimate(misses, metric)
+    assert score_interval(first, sample, metric) is None
+    assert difference(first, second).p_value == 1
+
+
+def test_roc_auc_has_one_interval_whichever_class_is_positive():
+    truth = (np.arange(200) < 4).astype(int)
+    chance = 1 / (1 + np.exp(-np.random.default_rng(0).normal(size=200) - 3 * truth))
+    sample, predictions = Sample(truth), np.column_stack([1 - chance, chance])
+    metrics = [replace(METRICS["roc_auc"], positive=positive) for positive in (0, 1)]
+    first, second = (score_interval(sample.estimate(predictions, m), sample, m) for m in metrics)
+    assert first == pytest.approx(second)

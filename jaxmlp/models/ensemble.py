@@ -193,8 +193,9 @@ class Ensemble:
 
         slabs = self._by_slab(rows.x, summarise)
         prediction = self._prediction(slabs)
-        slabs = [slab[2] for slab in slabs]  # frees the means, which many classes make large
-        by_seed = (np.concatenate([slab[seed] for slab in slabs]) for seed in range(len(mixes)))
+        mixed = [slab[2] for slab in slabs]
+        del slabs  # their means are copied, and with many classes large
+        by_seed = (np.concatenate([slab[seed] for slab in mixed]) for seed in range(len(mixes)))
         return evaluate(prediction.scored, by_seed, rows, metric, self.calibration), prediction
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from jaxmlp.config import AXES
-from jaxmlp.data.notes import count
+from jaxmlp.data.notes import count, listing
 from jaxmlp.escapes import printable
 from jaxmlp.metrics import METRICS
 from jaxmlp.models.evaluation import Evaluation
@@ -60,15 +60,17 @@ def summary(result: Results, method: Method = "t") -> list[str]:
 def _saved_model(result: Results, test: Evaluation) -> str:
     metric, rows = result.scoring, result.data["rows"]
     if test.ensemble is None or np.isnan(test.ensemble):
-        return f"The test rows give no {metric.label}. It may need rows of more than one class."
+        return _sentences(f"The test rows give no {metric.label}.", _scarce_classes(result, test))
     text = (
         f"The saved model's test {metric.label} is {metric.show(test.ensemble)}, "
         f"on {count(rows['test'], 'row')} that played no part in making it."
     )
+    if scarce := _scarce_classes(result, test):
+        text += f" {scarce}"
     if test.ensemble_interval:
         expected = span(test.ensemble_interval, metric)
         text += f" On new data of this kind expect {expected} (95% interval)."
-    elif test.seed_errors:  # format 1 did not record the interval
+    elif test.seed_errors and not scarce:  # format 1 did not record the interval
         text += (
             " These rows cannot support an interval: they are too few, or come in too few groups, "
             "or one or two large errors decide the score."
@@ -76,6 +78,21 @@ def _saved_model(result: Results, test: Evaluation) -> str:
     if result.data.get("split_by_time"):
         text += " That holds for times like the test's own: later ones may drift further."
     return text
+
+
+def _scarce_classes(result: Results, test: Evaluation) -> str:
+    """Those that the score should be about, and that the test rows all but lack."""
+    metric, confusion = result.scoring, test.detail.get("confusion")
+    if not confusion or not (metric.takes_positive or metric.name == "balanced_accuracy"):
+        return ""
+    sizes = dict(zip(confusion["labels"], np.sum(confusion["counts"], axis=1), strict=True))
+    if metric.takes_positive and len(sizes) > 2 and result.positive is not None:
+        sizes = {result.positive: sizes[result.positive]}
+    if absent := [repr(label) for label, size in sizes.items() if not size]:
+        return f"No test row has the label {listing(absent)}, so the test says nothing of that."
+    if len(sizes) <= 2 and (lone := [label for label, size in sizes.items() if size == 1]):
+        return f"Only one test row has the label {lone[0]!r}, which is too few to judge by."
+    return ""
 
 
 def _earlier_looks(result: Results) -> str:
@@ -88,7 +105,7 @@ def _earlier_looks(result: Results) -> str:
 
 
 def _baselines(result: Results) -> str:
-    if not result.baselines:
+    if not result.baselines or not result.test or not np.isfinite(result.test.ensemble or 0):
         return ""
     metric = result.scoring
     (first, score), *rest = (

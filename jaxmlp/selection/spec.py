@@ -11,6 +11,7 @@ import numpy as np
 
 from jaxmlp.config import Config, grid, positive, read_axes, whole_number
 from jaxmlp.data import Dataset, as_dataset, folds, require_trainable
+from jaxmlp.data.schema.labels import meaning
 from jaxmlp.errors import InputError, unknown
 from jaxmlp.files import user_path
 from jaxmlp.metrics import Metric, find_metric, rarer_class
@@ -185,9 +186,12 @@ def _split(
 def _metric(rows: Dataset, options: Options) -> Metric:
     labels, index = [str(label) for label in rows.classes or ()], None
     if options.positive is not None:
-        if labels and str(options.positive) not in labels:
+        # A file may spell the class True as `true`, and 1 as `1.0`.
+        named = str(options.positive)
+        alike = [label for label in labels if meaning(label) == meaning(named)]
+        if labels and not alike:
             raise unknown("positive class", options.positive, labels)
-        index = labels.index(str(options.positive)) if labels else 0
+        index = labels.index(named if named in labels else alike[0]) if labels else 0
     elif len(labels) == 2:
         index = getattr(options.metric, "positive", None)
         index = rarer_class(rows.codes, rows.weights) if index is None else index

@@ -66,11 +66,18 @@ class Sample:
         return mean_of([self.estimate(predictions, metric) for predictions in members])
 
     def _degrees(self, metric: Metric) -> float:
-        """A score that is about one class rests on the blocks that hold it."""
-        if not metric.takes_positive or metric.positive is None:
+        """A score about one class, or one against another, rests on the blocks that hold it."""
+        if not metric.takes_positive and metric.name != "balanced_accuracy":
             return np.inf
-        holding = self.blocks[(self.truth == metric.positive) & (self.weights > 0)]
-        return max(len(np.unique(holding)) - 1, 0)
+        blocks, truth = self.blocks[self.weights > 0], self.truth[self.weights > 0]
+        if metric.takes_positive and metric.positive is not None:
+            positive = truth == metric.positive
+            sides = [positive, ~positive] if metric.name == "roc_auc" else [positive]
+        elif np.count_nonzero(np.bincount(truth)) <= 2:
+            sides = [truth == truth[0], truth != truth[0]]
+        else:
+            return np.inf
+        return max(min(len(np.unique(blocks[side])) for side in sides) - 1, 0)
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:

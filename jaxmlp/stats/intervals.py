@@ -21,6 +21,8 @@ def score_interval(estimate: Estimate, sample: Sample, metric: Metric) -> Interv
     value, influence = estimate.value, estimate.influence
     if sample.clusters < FEWEST_CLUSTERS or not np.isfinite([value, *influence]).all():
         return None
+    if not estimate.degrees:  # one row of a class shows nothing of that class's spread
+        return None
     error, is_share = float(np.linalg.norm(influence)), metric.bounds == (0, 1)
     below = above = t_quantile(1 - TAIL, len(influence) - 1) * error
     if is_share:
@@ -49,9 +51,12 @@ def _share_interval(estimate: Estimate, sample: Sample, metric: Metric, reach: f
     """Wilson's interval, which holds where errors are too few to show their own spread."""
     weights, truth = sample.weights[sample.weights > 0], sample.truth[sample.weights > 0]
     sizes = np.bincount(truth, weights)
-    if metric.takes_positive and (metric.positive is not None or len(sizes) <= 2):
-        positive = sizes.argmin() if metric.positive is None else metric.positive
-        weights = weights[truth == positive] if (truth == positive).any() else weights[:1]
+    if metric.takes_positive and (metric.positive is not None or np.count_nonzero(sizes) <= 2):
+        rarest = np.where(sizes > 0, sizes, np.inf).argmin()
+        about = truth == (rarest if metric.positive is None else metric.positive)
+        if metric.name == "roc_auc" and about.mean() > 0.5:  # it is the same from either side
+            about = ~about
+        weights = weights[about]
     elif metric.name != "accuracy":  # each class counts equally
         weights = weights / sizes[truth]
     trials = weights.sum() ** 2 / (weights**2).sum()

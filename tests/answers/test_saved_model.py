@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from sklearn import metrics
 import jaxmlp
 from jaxmlp.cli.predict import predict
 from jaxmlp.data import Encoding, as_dataset
+from jaxmlp.selection.spec import _metric
 
 
 def test_the_saved_model_predicts_and_is_scored_at_its_threshold(fault_run, faults):
@@ -87,3 +89,10 @@ def test_shuffled_test_labels_change_nothing_in_the_model(
         assert len({file.read_bytes() for file in files}) == 1
         with pytest.raises(jaxmlp.InputError, match="true values differ"):
             jaxmlp.compare(run, other)
+
+
+@pytest.mark.parametrize(("labels", "named"), [((False, True), "TRUE"), ((0, 1), "1.0")])
+def test_the_positive_class_may_be_spelt_as_a_file_has_it(labels, named):
+    x = np.random.default_rng(0).normal(size=(40, 2))
+    rows = jaxmlp.data.as_dataset((x, np.array(labels)[(np.arange(40) % 4 > 0).astype(int)]))
+    assert _metric(rows, SimpleNamespace(metric="f1", positive=named)).positive == 1

@@ -94,3 +94,14 @@ def test_earlier_looks_at_the_test_rows_are_told(make_result):
     assert "looked at before" not in " ".join(summary(result))
     again = replace(result, run=result.run | {"earlier_looks": 2})
     assert "looked at before, by 2 earlier runs" in summary(again)[1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "said"), [(0, "No test row has the label 'b'"), (1, "Only one test row"), (2, None)]
+)
+def test_a_class_that_the_test_rows_lack_is_named(make_result, rows, said):
+    result = make_result({})
+    confusion = {"labels": ["a", "b"], "counts": [[150, 50 - rows], [0, rows]]}
+    test = replace(result.test, detail={"confusion": confusion})
+    opening = summary(replace(result, metric="balanced_accuracy", test=test))[0]
+    assert said in opening if said else "label" not in opening
