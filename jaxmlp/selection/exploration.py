@@ -18,7 +18,7 @@ from jaxmlp.training.trainer import Trainer
 
 # Operations a second on one worker: a cautious guess, until some training has been timed.
 ASSUMED_RATE = {"cpu": 1e11, "gpu": 3e12}
-COMPILE_SECONDS = 1.0
+COMPILE_SECONDS = 1.5
 FIRST_SHARE = 0.6  # of the time, at the most, for the first configuration and its refit
 
 

@@ -12,8 +12,8 @@ SMALL_FOLD = 1_600  # training rows; below this, one fold's held-out rows are to
 LARGE_FOLD = 20_000  # training rows; beyond this, fewer epochs are enough
 BATCH_SIZES = {500: 32, SMALL_FOLD: 64, 6_500: 128, 50_000: 256, 200_000: 512}  # below these rows
 LARGEST_BATCH = 1024
-FINISHERS = 8
-THOROUGH_TRIALS = 56
+FINISHERS = 6
+THOROUGH_TRIALS = 72
 
 _SHARED: dict[str, Any] = {
     "optimizer": "muon",
@@ -102,11 +102,11 @@ def portfolio_for(
     configs = list(CHOSEN)
     if data.task == "regression":
         configs.insert(6, LINEAR)
+    finishers = len(configs) if rows < SMALL_FOLD else FINISHERS
     trials = trials or (THOROUGH_TRIALS if thorough else len(configs))
     shapes = THOROUGH_SHAPES if thorough else SAMPLED_SHAPES
     configs = configs[:trials] + _sampled(shapes, trials - len(configs), seed)
-    finishers = trials if rows < SMALL_FOLD else max(FINISHERS, trials // 4)
-    return Portfolio([_sized(config, rows) for config in configs], finishers)
+    return Portfolio([_sized(config, rows) for config in configs], max(finishers, trials // 4))
 
 
 def _sampled(shapes: list[dict[str, Any]], count: int, seed: int) -> list[Config]:

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from jaxmlp.config import Config
+from jaxmlp.config import Config, Role, axes_with
 from jaxmlp.selection.blending import blend_weights
-from jaxmlp.selection.exploration import Exploration
+from jaxmlp.selection.exploration import COMPILE_SECONDS, Exploration
 from jaxmlp.training.members import Member, Replica
 from jaxmlp.training.packing import Request
 
@@ -82,7 +82,19 @@ def _within(
     exploration: Exploration, configs: Sequence[Config], members: int, seconds: float
 ) -> list[Config]:
     """The first of `configs`, as many as can train that many members each in the time."""
-    for count, config in enumerate(configs):
-        if (seconds := seconds - exploration.seconds(config, members)) < 0:
-            return list(configs[:count])
-    return list(configs)
+    compiled, chosen = {_shape(member.config) for member in exploration.outcomes}, []
+    for config in configs:
+        needed = exploration.seconds(config, members)
+        if needed > seconds:
+            break
+        needed += COMPILE_SECONDS * (_shape(config) not in compiled)
+        if needed <= seconds:  # one that fails only for its compiling waits for a longer limit
+            compiled.add(_shape(config))
+            chosen.append(config)
+            seconds -= needed
+    return chosen
+
+
+def _shape(config: Config) -> tuple[object, ...]:
+    """What configurations that share a compiled program have in common."""
+    return tuple(getattr(config, name) for name in axes_with(Role.STATIC))
