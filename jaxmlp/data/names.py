@@ -23,7 +23,7 @@ _THING = _set(
     "store shop branch outlet site station dept department region district county school clinic "
     "hospital product item vendor supplier device machine"
 )
-_CODE = _set("zip zipcode postcode postal plz cep pincode fips code sku")
+_POSTCODE = _set("zip zipcode postcode postal plz cep pincode fips")
 _COUNTER = _SERIAL | _set(
     "n i sn sno sr sl idx index row rownames line obs observation record case sample serial seq "
     "instant level entry rowid rownum unnamed counter column"
@@ -67,8 +67,12 @@ def is_counter(name: str) -> bool:
 
 
 def is_code(name: str) -> bool:
-    coded = bool(_CODE & set(_words(name)[-1:])) and not is_quantity(name)
-    return coded or is_id(name) or _names_one_of(name, _THING)
+    coded = bool({"code", "sku"} & set(_words(name)[-1:])) and not is_quantity(name)
+    return coded or is_postcode(name) or is_id(name) or _names_one_of(name, _THING)
+
+
+def is_postcode(name: str) -> bool:
+    return bool(_POSTCODE & set(_words(name))) and not is_quantity(name)
 
 
 def is_quantity(name: str) -> bool:

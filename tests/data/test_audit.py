@@ -250,3 +250,11 @@ def test_a_sorted_target_makes_no_subjects_of_a_measurement(rng):
     assert not read(table(rng, 2.5 * dose, dose=dose, temp=rng.integers(1, 99, 300))).dropped
     many = table(rng, dose // 150, town=[f"t{n}" for n in rng.integers(0, 30, 300)])
     assert read(many.assign(noise=dose / 7)).train.groups is None
+
+
+@pytest.mark.parametrize(("name", "places"), [("zip", 90), ("store_id", 40)])
+def test_a_place_with_attributes_of_its_own_stays_a_category(rng, name, places):
+    place = np.arange(15 * places) % places
+    north, east, y = rng.normal(size=(3, places))[:, place]
+    frame = table(rng, y + 0.1 * rng.normal(size=len(y)), north=north, east=east, **{name: place})
+    assert read(frame).train.schema.kinds[name] == "category"

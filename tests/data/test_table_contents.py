@@ -151,3 +151,9 @@ def test_a_pair_is_guarded_against_leaks_as_a_file_is(houses):
 def test_sparse_columns(houses):
     sparse = houses.assign(rooms=pd.arrays.SparseArray(houses.rooms))
     assert read(sparse).train.fingerprint() == read(houses).train.fingerprint()
+
+
+def test_dates_among_many_stray_words_are_still_dates(houses):
+    sold = houses.sold.astype(str).mask(houses.index % 4 == 0, "pending")
+    train = read(houses.assign(sold=sold)).train
+    assert train.x.sold.isna().tolist() == (train.index % 4 == 0).tolist()

@@ -25,7 +25,7 @@ class Subjects(NamedTuple):
 
 def find_subjects(columns: dict[str, Any], target: Target) -> Subjects | None:
     """The column that names them. Of several, the one with the fewest and so largest groups."""
-    found = (_judge(name, columns, target) for name in columns)
+    found = (_judge(name, columns, target) for name in columns if not names.is_postcode(name))
     return min(filter(None, found), key=lambda s: (not s.share_target, s.size), default=None)
 
 
@@ -45,18 +45,20 @@ def _judge(name: str, columns: dict[str, Any], target: Target) -> Subjects | Non
     if count < FEW or rows < max(0.8 * len(codes), 1.1 * count):
         return None
     disagreement, each = _disagreement(codes, target.codes), rows / count
-    many, few_each = count >= _MANY_VALUES, each <= _FEW_ROWS
+    many = count >= _MANY_VALUES
+    few_each = many and each <= min(_FEW_ROWS, count / 4)
+    decides = disagreement < 0.05
     if each < 2:
         grouped = is_id and disagreement < 0.5
     elif (
         names.is_subject(name)
-        or (is_id and many and each <= min(_FEW_ROWS, count / 4))
-        or (many and disagreement < 0.05 and (is_id or few_each))
+        or (is_id and few_each)
+        or (decides and many and (is_id or each <= _FEW_ROWS))
     ):
         grouped = True
     else:
-        close = many and few_each and _disagreement(codes, target.codes, not target.classes) < 0.5
-        alike = close or (count >= _FEW_ROWS and disagreement < 0.05)
+        follows = few_each and _disagreement(codes, target.codes, not target.classes) < 0.5
+        alike = follows or (decides and count >= _FEW_ROWS)
         grouped = alike and _are_recognisable(owners, columns, name)
     return Subjects(name, count, disagreement < 0.5) if grouped else None
 

@@ -75,10 +75,10 @@ class Parser:
             return _kind_of_numbers(name, numbers, column if codes else None)
         if {cell.lower() for cell in pc.unique(cells).to_pylist()} <= _TRUTH.keys():
             return "boolean"
-        dates = max((~np.isnan(s) for s in parse_dates(cells).values()), key=np.sum)
-        times = ~np.isnan(parse_clock(cells))
-        if _mostly(max(dates, times, key=np.sum)):
-            return "date" if dates.sum() >= times.sum() else "time"
+        if any(_are_values(seconds, cells) for seconds in parse_dates(cells).values()):
+            return "date"
+        if _are_values(parse_clock(cells), cells):
+            return "time"
         if unit := common_unit(cells):
             self.conventions = replace(
                 self.conventions, units=self.conventions.units | {name: unit}
@@ -125,12 +125,7 @@ class Parser:
         """Those of a column that holds numbers."""
         cells = self._samples[name]
         numbers = parse_numbers(cells, self._marks[name][0] or ".")
-        fits = ~np.isnan(numbers)
-        if _mostly(fits):
-            return numbers[fits]
-        # Measurements among many "unknown"s are still measurements.
-        words = pc.count_distinct(cells.filter(pa.array(~fits))).as_py()
-        return numbers[fits] if len(np.unique(numbers[fits])) > max(10, 3 * words) else None
+        return numbers[~np.isnan(numbers)] if _are_values(numbers, cells) else None
 
     def _from_text(self, name: str, cells: Any, kind: Kind) -> np.ndarray:
         if kind == "number":
@@ -221,6 +216,15 @@ def marker_values(missing: tuple[str, ...]) -> np.ndarray:
 
 def _mostly(fits: np.ndarray) -> bool:
     return bool((~fits).sum() <= max(1, _STRAY_SHARE * len(fits)) and 2 * fits.sum() > len(fits))
+
+
+def _are_values(parsed: np.ndarray, cells: Any) -> bool:
+    """Whether nearly all cells parsed. Measurements among many "unknown"s also count."""
+    fits = ~np.isnan(parsed)
+    if _mostly(fits):
+        return True
+    words = pc.count_distinct(cells.filter(pa.array(~fits))).as_py()
+    return len(np.unique(parsed[fits])) > max(10, 3 * words)
 
 
 def _kind_of_numbers(name: str, numbers: np.ndarray, column: Any) -> Kind:
