@@ -13,11 +13,11 @@ from jaxmlp.check.evidence import Evidence
 from jaxmlp.check.language.expressions import Ref, parts
 from jaxmlp.check.language.lines import read_text
 from jaxmlp.check.language.names import lookalikes
-from jaxmlp.check.limits import Budget, RuleError
+from jaxmlp.check.limits import RuleError
 from jaxmlp.check.mistakes import find_mistakes
 from jaxmlp.check.network import Network
 from jaxmlp.check.remarks import other_lines
-from jaxmlp.check.repairs import SWAP, find_repair
+from jaxmlp.check.repairs import SWAP, Repairs
 from jaxmlp.check.results import FileVerdict, Remark, RuleVerdict, Slip
 from jaxmlp.check.slips import MISSING_SUM, TRANSPOSE
 from jaxmlp.check.unroll import Loose, OutOfRange, Unfinished
@@ -51,7 +51,7 @@ def check_text(text: str, network: Network) -> FileVerdict:
 
 def _check(answer: Answer) -> FileVerdict:
     network = answer.network
-    evidence, repairs = Evidence(network), Budget(limits.REPAIR_TERMS)
+    evidence, repairs = Evidence(network), Repairs(answer)
     stated, remarks = _write_out(answer, repairs)
     remarks += answer.remarks + other_lines(answer, evidence, {r.equation for r in answer.rules})
     verdicts = {rule: _judge(rule, new, answer, evidence, repairs) for rule, new in stated.items()}
@@ -72,7 +72,9 @@ def _check(answer: Answer) -> FileVerdict:
     return replace(found, verdict="incomplete") if missing or kinds - {"note"} else found
 
 
-def _write_out(answer: Answer, repairs: Budget) -> tuple[dict[Rule, dict[Ref, Node]], list[Remark]]:
+def _write_out(
+    answer: Answer, repairs: Repairs
+) -> tuple[dict[Rule, dict[Ref, Node]], list[Remark]]:
     """The new weights by each finished rule, and a remark for each unfinished one."""
     stated, unfinished = {}, []
     for rule in answer.rules:
@@ -82,7 +84,7 @@ def _write_out(answer: Answer, repairs: Budget) -> tuple[dict[Rule, dict[Ref, No
             unfinished.append(error)
             continue
         except OutOfRange as error:
-            slips = find_repair(answer, rule, repairs)
+            slips = repairs.find(rule)
             named = "".join(f" The slip is {slip.name}: {slip.explanation}." for slip in slips)
             raise RuleError(error.line, error.cause + named) from error
         if not stated[rule]:
@@ -97,7 +99,7 @@ def _write_out(answer: Answer, repairs: Budget) -> tuple[dict[Rule, dict[Ref, No
 
 
 def _judge(
-    rule: Rule, new: Mapping[Ref, Node], answer: Answer, evidence: Evidence, repairs: Budget
+    rule: Rule, new: Mapping[Ref, Node], answer: Answer, evidence: Evidence, repairs: Repairs
 ) -> RuleVerdict:
     network, equation, note = answer.network, rule.equation, None
     with answer.unroller.within(equation):
@@ -114,7 +116,7 @@ def _judge(
     )
     if finding.wrong:
         wrong = {weight: new[weight] for weight in finding.wrong}
-        slips = _slips(wrong, answer, evidence) or find_repair(answer, rule, repairs)
+        slips = _slips(wrong, answer, evidence) or repairs.find(rule)
         first = finding.wrong[0]
         verdict = replace(
             verdict,
@@ -139,6 +141,8 @@ def _with_loose_letter(
     verdict: RuleVerdict, new: Mapping[Ref, Node], answer: Answer
 ) -> RuleVerdict:
     """An error passed back with no sum around it is a slip. Any other loose letter is bad input."""
+    if not any(equation.loose for equation in answer.equations):
+        return verdict
     labels = (node.label for node in ordered(new.values()))
     if (loose := next((label for label in labels if isinstance(label, Loose)), None)) is None:
         return verdict

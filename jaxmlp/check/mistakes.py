@@ -110,6 +110,8 @@ def _right_given(
                 found = values[node] + np.zeros((count, points.count))
             true = points.floats([points.network.updated[weight]])
             column &= (relative_errors(found, true, points.step_size) < MATCH).all(axis=1)
+            if not column.any():
+                break
     return right
 
 

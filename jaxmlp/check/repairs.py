@@ -8,41 +8,60 @@ import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from jaxmlp.check import limits
 from jaxmlp.check.answer import Answer, Rule
-from jaxmlp.check.language.expressions import Apply, Equation, Expression, Ref, parts, substitute
+from jaxmlp.check.language.expressions import (
+    Apply,
+    Equation,
+    Expression,
+    Partial,
+    Ref,
+    parts,
+    substitute,
+)
 from jaxmlp.check.limits import Budget, RuleError
 from jaxmlp.check.results import Slip
 from jaxmlp.check.sample import TOLERANCE, few_points, worst_error
 from jaxmlp.check.slips import TRANSPOSE
 
 SWAP = "swapped indices"
-TURNS = ("transpose", "column", "row")  # with one of these, a product of vectors is a matrix
 Edit = tuple[str, str, Mapping[int, Expression]]  # the slip, what is right, and the changes
 
 
-def find_repair(answer: Answer, rule: Rule, budget: Budget) -> list[Slip]:
-    """The edit, on one line, that makes `rule` right, if there is one."""
-    for suspect in _needed(answer, rule.equation):
-        for name, mended, changes in itertools.chain(_transposes(suspect), _swaps(suspect)):
-            budget.left -= 50 + 5 * len(answer.equations)
-            if budget.left < 0:
-                return []
-            edited = replace(suspect, value=substitute(suspect.value, changes))
-            equations = [edited if e is suspect else e for e in answer.equations]
-            own = replace(rule, equation=edited) if suspect is rule.equation else rule
-            if _is_right(Answer(equations, answer.network, budget), own):
-                return [Slip(name, f"it is right with {mended} on line {suspect.line}")]
-    return []
+class Repairs:
+    """The edits of one file. Its rules share lines, so each edit is written out only once."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.answer, self.budget = answer, Budget(limits.REPAIR_TERMS)
+        self._edited: dict[tuple[Equation, int], Answer] = {}
+
+    def find(self, rule: Rule) -> list[Slip]:
+        """The edit, on one line, that makes `rule` right, if there is one."""
+        for suspect in _needed(self.answer, rule.equation):
+            edits = itertools.chain(_transposes(suspect), _swaps(suspect))
+            for number, (name, mended, changes) in enumerate(edits):
+                self.budget.left -= 50 + 5 * len(self.answer.equations)
+                if self.budget.left < 0:
+                    return []
+                if (suspect, number) not in self._edited:
+                    self._edited[suspect, number] = self._with(suspect, changes)
+                edited = self._edited[suspect, number]
+                own = edited.equations[self.answer.equations.index(rule.equation)]
+                if _is_right(edited, replace(rule, equation=own)):
+                    return [Slip(name, f"it is right with {mended} on line {suspect.line}")]
+        return []
+
+    def _with(self, suspect: Equation, changes: Mapping[int, Expression]) -> Answer:
+        edited = replace(suspect, value=substitute(suspect.value, changes))
+        equations = [edited if e is suspect else e for e in self.answer.equations]
+        return Answer(equations, self.answer.network, self.budget)
 
 
 def _needed(answer: Answer, equation: Equation) -> list[Equation]:
     needed = [equation]
     for line in needed:
-        names = {
-            getattr(part, "ref", part).name
-            for part in parts(line.value)
-            if hasattr(part, "name") or hasattr(part, "ref")
-        }
+        refs = (part.ref if isinstance(part, Partial) else part for part in parts(line.value))
+        names = {ref.name for ref in refs if isinstance(ref, Ref)}
         needed += [e for e in answer.definitions if e.target.name in names and e not in needed]
     return needed
 
@@ -54,9 +73,12 @@ def _is_right(answer: Answer, rule: Rule) -> bool:
     except RuleError:
         return False
     points = few_points(network, network.one_hot)
-    true = points.floats([network.updated[weight] for weight in new])
-    found = points.fork().floats(list(new.values()))
-    return worst_error(found, true, points.step_size) <= TOLERANCE
+    fork = points.fork()
+    for weight, node in new.items():  # the first weight rules out most edits
+        true = points.floats([network.updated[weight]])
+        if worst_error(fork.floats([node]), true, points.step_size) > TOLERANCE:
+            return False
+    return True
 
 
 def _transposes(equation: Equation) -> Iterator[Edit]:
@@ -72,12 +94,18 @@ def _transposed_parts(part: Expression) -> Iterator[tuple[str, Expression, Expre
             yield f"no transpose{of}", part, inner
         case Apply("outer" | "⊗", (first, second)):
             yield "outer's two vectors exchanged", part, Apply("outer", (second, first))
-        case Apply("@" | "dot" | "·" | "beside" | "*" as sign, sides):
+        case Apply("@" | "dot" | "·" | "beside", sides):
             for side in sides:
-                if sign != "*" and isinstance(side, Ref) and not side.indices:
+                if isinstance(side, Ref) and not side.indices:
                     yield f"{side}.T for {side}", side, Apply("transpose", (side,))
-            if any(isinstance(x, Apply) and x.operator in TURNS for x in parts(part)):
+            if _applies(sides[-1], "transpose", "row"):
                 yield "the product transposed", part, Apply("transpose", (part,))
+        case Apply("*") if any(_applies(inner, "column", "row") for inner in parts(part)):
+            yield "the product transposed", part, Apply("transpose", (part,))
+
+
+def _applies(expression: Expression, *operators: str) -> bool:
+    return isinstance(expression, Apply) and expression.operator in operators
 
 
 def _swaps(equation: Equation) -> Iterator[Edit]:

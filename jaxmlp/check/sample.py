@@ -52,7 +52,6 @@ class Sample:
     def __init__(self, network: Network, given: Mapping[Node, np.ndarray]) -> None:
         self.network, self.given, self.count = network, given, len(given[ALPHA])
         self.values = Values(operations(np), given)
-        self._precise: Values | None = None
 
     def floats(self, nodes: Sequence[Node]) -> np.ndarray:
         """Each node at each point in float64; NaN or infinite where it has no value."""
@@ -68,12 +67,10 @@ class Sample:
             found = (self.precise[first] - self.precise[second]).astype(float)
         return np.where(np.abs(found) < PRECISE_TOLERANCE, 0, found) + np.zeros(self.count)
 
-    @property
+    @functools.cached_property
     def precise(self) -> Values:
-        if self._precise is None:
-            exact = np.frompyfunc(decimal.Decimal, 1, 1)
-            self._precise = Values(_DECIMALS, {x: exact(at) for x, at in self.given.items()})
-        return self._precise
+        exact = np.frompyfunc(decimal.Decimal, 1, 1)
+        return Values(_DECIMALS, {x: exact(at) for x, at in self.given.items()})
 
     @functools.cached_property
     def step_size(self) -> np.ndarray:
@@ -86,12 +83,17 @@ class Sample:
 
     def fork(self) -> "Sample":
         """A sample for one file, which starts from the network's values and leaves none behind."""
-        for node in self.network.updated.values():
-            if node not in self.precise:
-                self.difference(node, node)
         fork = Sample(self.network, self.given)
-        fork.values, fork._precise = self.values.copy(), self.precise.copy()
+        fork.values, fork.precise = (values.copy() for values in self._of_the_network)
         return fork
+
+    @functools.cached_property
+    def _of_the_network(self) -> tuple[Values, Values]:
+        updated = list(self.network.updated.values())
+        self.floats(updated)
+        for node in updated:
+            self.difference(node, node)
+        return self.values, self.precise
 
 
 def draw(

@@ -83,7 +83,7 @@ def test_a_weight_that_is_read_below_its_update_gets_a_note():
 
 
 def test_prose_is_named_and_its_inline_equations_count():
-    result = check_text(rules("(z > 0)") + "That is all.\nNote that $q = 7$ here.", RELU)
+    result = check_text(rules("(z > 0)") + "**Done.** That is all.\nNote that $q = 7$ here.", RELU)
     assert [(r.line, r.kind) for r in result.remarks] == [(4, "note"), (5, "note"), (5, "unused")]
 
 

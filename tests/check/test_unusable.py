@@ -31,6 +31,8 @@ NETWORK = ready_network("classification")
         ),
         ("x = a1 * O2", "use @"),
         ("weights W[2]", "belongs in the network file"),
+        ("(1 - decay)", "expected one equation"),
+        ("if late: a1[0,0] = 0", "bad syntax"),
         ("O2 l", "expected one equation"),
         ("for k in range(1):", "expected one equation"),
         ("x = alpha // 2", "bad syntax"),

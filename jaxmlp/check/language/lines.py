@@ -23,7 +23,8 @@ BREAK = re.compile(
 )
 # Before an equation: a list's mark, a title, or a word that joins it to the last one.
 LEAD = re.compile(
-    r"(?:(?:[0-9]+[.)]|\(\w\)|[*·]|-(?!\s*(?:∂|\\frac|d\w+\s*/))|[A-Za-z][A-Za-z0-9 ]*:"
+    r"(?:(?:[0-9]+[.)]|\(\w\)|[*·]|-(?!\s*(?:∂|\\frac|d\w+\s*/))"
+    r"|(?!(?:if|elif|else|while)\b)[A-Za-z][A-Za-z0-9 ]*:"
     r"|(?i:so|then|thus|hence|therefore|where|let|and|finally|we (?:have|get)),?)\s+)+"
     r"(?=[^-+\s=\[])"
 )

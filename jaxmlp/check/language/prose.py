@@ -10,9 +10,13 @@ from jaxmlp.check.language.notation import GREEK
 INLINE = re.compile(r"(?<!\$)\$([^$]+)\$|\\\((.{1,500}?)\\\)")
 TEXT_COMMAND = re.compile(
     r"\\(?:(?:sub)*section\*?|paragraph|title|author|date|item|noindent|emph|(?:inter)?text\w*)"
-    r"|\\(?:eq)?ref\{[^{}]*\}|\\\\|^\s*\*\*|\*\*\s*$"
+    r"|\\(?:eq)?ref\{[^{}]*\}|\\\\|^\s*\*\*|(?<=[.:])\*\*|\*\*\s*$"
 )
-SENTENCE = re.compile(r"\s*[^\s-](?:[^\W_]|[-\s.,:;!?(){}'\"’“”–—~])*")
+# It starts with a word, perhaps after a list's mark. Its only slash is as in "and/or".
+SENTENCE = re.compile(
+    r"[\s{,.]*(?:[0-9]+[.)] |\(\w\) |\((?=[A-Z]))?[^\W\d_]"
+    r"(?:[^\W_]|[-\s.,:;!?(){}'\"’“”–—~]|(?<=[a-z]{2})/(?=[a-z]{2}))*"
+)
 CODE = re.compile(r"\s*(?:for \w+ in|while|if|elif|else)\b.*:\s*$")  # it governs the lines below
 ASSIGNMENT = re.compile(r"(?<![<>!])=|←|\\leftarrow|\\gets")
 # Inline facts that define nothing: k = 1, ..., 4 and Σ t = 1 and tanh′ = 1 − tanh².
