@@ -42,9 +42,9 @@ def entry_for(description: str, device: Any) -> Path | None:
 def load(entry: Path, device: Any) -> jax.stages.Compiled | None:
     """None if it is absent or damaged, which zlib's checksum shows."""
     with suppress(OSError, zlib.error, jax.errors.JaxRuntimeError):
-        parts = pickle.loads(zlib.decompress(entry.read_bytes()))
+        code, inputs, outputs = pickle.loads(zlib.decompress(entry.read_bytes()))
         entry.touch()
-        return deserialize_and_load(*parts, backend=device.client, execution_devices=[device])
+        return deserialize_and_load(code, inputs, outputs, device.client, [device])
     return None
 
 
