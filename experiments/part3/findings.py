@@ -41,8 +41,8 @@ def findings(result: SearchResult, evidence: Evidence) -> dict[str, Any]:
         "batches": _batches(evidence),
         "epochs": _epochs(evidence),
         "best": {
-            axis: [best_everywhere(runs, axis) for runs in (grid, evidence.sweep)]
-            for axis in ("learning_rate", "activation")
+            axis: [best_everywhere(grid, searched), best_everywhere(evidence.sweep, axis)]
+            for axis, searched in (("learning_rate", _rate(result)), ("activation", "activation"))
         },
         "edge": _edge(result),
         "scaling": _scaling(evidence),
@@ -102,9 +102,15 @@ def _with_margin(run: Run) -> str:
     return f"{mean} ({interval})" if run.scores and len(run.scores) > 1 else mean
 
 
+def _rate(result: SearchResult) -> str:
+    """The axis that sets how fast the hidden layers learn."""
+    return "muon_rate" if result.best_config.optimizer == "muon" else "learning_rate"
+
+
 def _edge(result: SearchResult) -> str:
-    rates = sorted({trial.config.learning_rate for trial in result.configurations})
-    side = {rates[0]: "smallest", rates[-1]: "largest"}.get(result.best_config.learning_rate)
+    axis = _rate(result)
+    rates = sorted({getattr(trial.config, axis) for trial in result.configurations})
+    side = {rates[0]: "smallest", rates[-1]: "largest"}.get(getattr(result.best_config, axis))
     if side is None or len(rates) == 1:
         return ""
     return f"The winner has the {side} rate in the search, so the best may lie beyond the grid."

@@ -7,16 +7,23 @@ from jaxmlp.data import Dataset
 from jaxmlp.models.sizing import suited
 
 
-def default_axes(data: Dataset, rows: int) -> dict[str, Any]:
-    """The grid for images, and for a user's own network, at a training length that suits."""
-    epochs = suited(Config(), rows).epochs or 1
-    return {
-        "hidden": [32, 128, (32, 32), (128, 128)],
+def default_axes(data: Dataset, rows: int, built_in: bool) -> dict[str, Any]:
+    """The grid for images, or for a user's own network, at a training length that suits."""
+    usual = suited(Config(), rows)
+    epochs = usual.epochs or 1
+    common = {
         "activation": ["relu", "tanh"],
-        "learning_rate": [0.001, 0.004],
         "epochs": [epochs // 2, epochs],
         "weight_decay": 0.05,
         "label_smoothing": 0.1 if data.images and data.classes else 0,
+    }
+    if not built_in:
+        return common | {"hidden": [32, 128, (32, 32), (128, 128)], "learning_rate": [0.001, 0.004]}
+    return common | {
+        "hidden": [32, (128, 128)],
+        "optimizer": "muon",
+        "muon_rate": [0.02, 0.06, 0.18],
+        "batch_size": 2 * int(usual.batch_size or 1),  # Muon's step costs the same at any size
     }
 
 

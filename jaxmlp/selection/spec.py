@@ -99,7 +99,8 @@ def resolve(train: Dataset, validation: Any, options: Options) -> SearchSpec:
         configs = _overridden(portfolio.configs, given, seed, sampled=thorough)
         finishers = portfolio.finishers
     elif isinstance(given, Mapping):
-        built_in = thorough_axes(rows) if thorough else default_axes(rows, size) if default else {}
+        usual_axes = default_axes(rows, size, options.network is None) if default else {}
+        built_in = thorough_axes(rows) if thorough else usual_axes
         network = {} if options.network is None else {"network": options.network}
         configs = grid(trials, seed, **{**built_in, **given, **network})
         if not default:
