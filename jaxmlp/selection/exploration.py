@@ -99,7 +99,8 @@ class Exploration:
     def _rate(self) -> float:
         """Operations a second. The first stage also compiled, so it counts only while alone."""
         capacity = self.trainer.executor.capacity
-        work, seconds = map(sum, zip(*(self._timed[1:] or self._timed or [(0, 0)]), strict=True))
+        stages = self._timed[1:] or self._timed
+        work, seconds = sum(work for work, _ in stages), sum(seconds for _, seconds in stages)
         if len(self._timed) == 1:
             seconds = max(seconds - COMPILE_SECONDS, seconds / 2)
         if work and seconds:

@@ -33,7 +33,7 @@ _COLUMNS = (
     "epochs", "activation", "numbers", "embedding_scale", "learning_rate", "muon_rate", "momentum",
     "weight_decay", "dropout", "input_noise", "input_sparsity",
 )
-_ROWS = [
+_ROWS: list[tuple[Any, ...]] = [
     (DEEP,   20, "silu", "standard", 0.05, 0.005, 0.08,  0.95, 0.35, 0,    0,   0.1),
     (DEEP,   10, "relu", "quantile", 0.5,  0.005, 0.013, 0.85, 0.07, 0,    0,   0),
     (DEEP,   30, "relu", "standard", 0.2,  0.018, 0.07,  0.95, 0.05, 0,    0,   0),
