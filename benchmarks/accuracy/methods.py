@@ -35,7 +35,7 @@ def measure(method: str, task: Task, timeout: float | None = None) -> dict:
             arguments = ["-m", "benchmarks.accuracy.peers", method, kind, data, test, predictions]
 
         before = _children_cpu_seconds()
-        finished = run_python(arguments, "cpu", folder / "cache", timeout)
+        finished = run_python(arguments, "cpu", folder / "cache", folder, timeout)
         if finished.failure:
             return finished.measured()
         cpu_seconds = _children_cpu_seconds() - before
