@@ -27,7 +27,7 @@ WIDE = _SHARED | {"hidden": (128, 128)}
 NORMED = DEEP | {"normalization": "layer"}
 LARGE = _SHARED | {"hidden": (192, 192, 192), "normalization": "layer", "embedding_size": 8}
 
-# Each added most to a blend of those before it, for its cost. docs/accuracy.md says on what tables.
+# Chosen for what each adds to a blend of the others. docs/accuracy.md says on what tables.
 # fmt: off
 _COLUMNS = (
     "epochs", "activation", "numbers", "embedding_scale", "learning_rate", "muon_rate", "momentum",
@@ -44,12 +44,16 @@ _ROWS: list[tuple[Any, ...]] = [
     (NORMED, 20, "relu", "standard", 0.8,  0.004, 0.06,  0.85, 0.5,  0,    0,   0),
     (WIDE,   30, "silu", "standard", 0.1,  0.015, 0.04,  0.95, 0.08, 0,    0.1, 0),
     (NORMED, 30, "relu", "standard", 0.05, 0.014, 0.06,  0.95, 0.14, 0.1,  0,   0.2),
-    (WIDE,   20, "silu", "standard", 0.5,  0.004, 0.07,  0.85, 0.04, 0,    0.3, 0.1),
+    (WIDE,   25, "silu", "quantile", 0.66, 0.006, 0.03,  0.85, 0.26, 0.1,  0.3, 0),
     (DEEP,   30, "silu", "standard", 0.9,  0.005, 0.08,  0.95, 0.04, 0,    0,   0),
     (NORMED, 20, "relu", "standard", 4.0,  0.006, 0.06,  0.95, 0.32, 0.1,  0,   0.1),
     (DEEP,   20, "silu", "quantile", 0.05, 0.012, 0.05,  0.95, 0.04, 0,    0,   0.1),
     (DEEP,   20, "silu", "quantile", 0.5,  0.014, 0.08,  0.85, 0.17, 0.25, 0,   0.1),
     (DEEP,   20, "silu", "standard", 0.05, 0.003, 0.02,  0.95, 0.02, 0,    0,   0.1),
+    (NORMED, 15, "silu", "standard", 4.0,  0.006, 0.03,  0.95, 0.26, 0,    0,   0.2),
+    (DEEP,   15, "relu", "quantile", 0.15, 0.013, 0.013, 0.85, 0.29, 0.1,  0,   0),
+    (NORMED, 15, "silu", "quantile", 10.0, 0.009, 0.017, 0.85, 0.44, 0.25, 0,   0.05),
+    (DEEP,   30, "silu", "standard", 0.2,  0.004, 0.01,  0.85, 0.4,  0.1,  0.4, 0.05),
 ]
 # fmt: on
 CHOSEN = [Config(**shape, **dict(zip(_COLUMNS, row, strict=True))) for shape, *row in _ROWS]
@@ -59,7 +63,7 @@ LINEAR = Config(hidden=(), learning_rate=0.03, epochs=30)
 SAMPLED: dict[str, Any] = {
     "activation": ["relu", "silu"],
     "numbers": ["standard", "quantile"],
-    "embedding_scale": "0.03..5",
+    "embedding_scale": "0.03..10",
     "learning_rate": "0.003..0.02",
     "muon_rate": "0.012..0.1",
     "momentum": [0.85, 0.95],
