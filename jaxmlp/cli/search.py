@@ -5,7 +5,6 @@ import shlex
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 from time import monotonic
 from typing import Annotated, Any, Literal
@@ -33,14 +32,6 @@ def _with_axes(command: Callable[..., None]) -> Callable[..., None]:
     command.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
     return command
-
-
-def _start_engine() -> None:
-    """Importing JAX and waking a GPU take a second or two, which reading the data can share."""
-    import jax
-
-    jax.local_devices()
-    import_module("jaxmlp.training.trainer")
 
 
 @_with_axes
@@ -128,7 +119,10 @@ def search(
 
     named = {axis: values for axis, values in axes.items() if values is not None}
     combinations(trials, seed, **named)  # a bad value is refused before the data is read
-    engine = ThreadPoolExecutor(1).submit(_start_engine)
+    import jax
+
+    # Waking a GPU takes a second or two, which reading can share. Importing in a thread is unsafe.
+    devices = ThreadPoolExecutor(1).submit(jax.local_devices)
     try:
         splits = read(
             data,
@@ -150,7 +144,7 @@ def search(
             seed=seed,
         )
         say("\n".join(splits.notes) + "\n")
-        engine.result()
+        devices.result()
         from jaxmlp.api.run import run_with
         from jaxmlp.selection.spec import Options
 
