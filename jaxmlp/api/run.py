@@ -27,7 +27,7 @@ from jaxmlp.selection.reuse import Inheritance, bequeath, inherit
 from jaxmlp.selection.search import folds_of, run_search
 from jaxmlp.selection.spec import GridLike, Options, SearchSpec, resolve
 from jaxmlp.training.folds import Folds
-from jaxmlp.training.hardware import why_on_cpu
+from jaxmlp.training.hardware import usable_cores, why_on_cpu
 from jaxmlp.training.program import code_digest
 from jaxmlp.training.store import Store
 from jaxmlp.training.trainer import Trainer, open_trainer
@@ -134,12 +134,22 @@ def run_with(
 def _search_and_test(
     spec: SearchSpec, folds: Folds, splits: Splits, trainer: Trainer, deadline: float, report: bool
 ) -> Assessment:
-    pool = ThreadPoolExecutor(1)  # the baselines use the time that the search spends compiling
+    # The baselines use a core that compiling leaves idle. If there is none they wait, because their
+    # imports would hold up the tracing that comes first.
+    pool, programs = ThreadPoolExecutor(1), trainer.programs(folds, spec.members)
+    if len(set(programs.values())) >= usable_cores():
+        pool.submit(trainer.under_way.wait)
     baselines = pool.submit(predict_baselines, spec.rows, spec.splits, splits.test, spec.metric)
     if report:  # Matplotlib takes longer to import than to draw
         pool.submit(import_module, "jaxmlp.report.document")
     pool.shutdown(wait=False)
-    found = run_search(spec, folds, trainer, deadline)
+    try:
+        found = run_search(spec, folds, trainer, deadline)
+    except BaseException:
+        baselines.cancel()
+        raise
+    finally:
+        trainer.under_way.set()
     return assess(found, spec.metric, splits, baselines.result())
 
 

@@ -60,7 +60,7 @@ def _train(
 ) -> None:
     spec = exploration.spec
     request = Request(keeps_weights=not spec.refits, piece="member")
-    exploration.train(title, configs, replicas, request, dict.fromkeys(spec.configs, spec.replicas))
+    exploration.train(title, configs, replicas, request, spec.members)
 
 
 def _promising(exploration: Exploration) -> list[Config]:

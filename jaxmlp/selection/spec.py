@@ -68,6 +68,10 @@ class SearchSpec:
         return [Replica(fold, self.seed, number) for fold in folds for number in numbers]
 
     @property
+    def members(self) -> dict[Config, list[Replica]]:
+        return dict.fromkeys(self.configs, self.replicas)
+
+    @property
     def scores_each(self) -> int:
         """A grid's score is a seed's mean over the folds, and a portfolio's is one network's."""
         return len(self.replicas) if self.finishers else self.seeds

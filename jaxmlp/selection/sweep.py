@@ -16,7 +16,7 @@ def sweep(exploration: Exploration) -> None:
     cheapest = min(spec.configs, key=lambda c: (exploration.seconds(c, 1), c.order()))
     stage = [exploration.shrink_to_fit(cheapest)]
     spec = exploration.spec
-    among = dict.fromkeys(spec.configs, spec.replicas)
+    among = spec.members
     # In random order, so that those that fit are a fair sample of the grid.
     waiting = sorted(spec.configs, key=Config.order)
     random.Random(spec.seed).shuffle(waiting)

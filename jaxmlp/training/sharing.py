@@ -14,7 +14,7 @@ from jaxmlp.training.program import Program
 Wanted = Mapping[Config, Sequence[Replica]]
 Widths = tuple[int, ...]
 
-COMPILE_WORK = {"cpu": 1.2e11, "gpu": 2e13}  # operations that take as long as compiling a program
+COMPILE_WORK = {"cpu": 2.5e11, "gpu": 2e13}  # operations that take as long as compiling a program
 MOST_LISTED = 6  # shapes of one depth; more are taken for a sample, and share at most
 MOST_PADDED = 3
 _NOT_STATIC = axes_with(*(role for role in Role if role != Role.STATIC))

@@ -1,6 +1,7 @@
 """Train the members that are asked for and not yet known."""
 
 import math
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -46,6 +47,7 @@ class Trainer:
     tally: Counter[str] = field(default_factory=Counter)  # members "trained" and "reused"
     work_done: int = 0  # operations, as packs estimate them
     plans: list[dict[str, Any]] = field(default_factory=list)  # for the record
+    under_way: threading.Event = field(default_factory=threading.Event)  # set by the first steps
 
     def train(
         self,
@@ -82,14 +84,8 @@ class Trainer:
         self.work_done += total - left
         if waiting:
             data = {pack.variant: folds.encoded(pack.variant) for pack in waiting}
-            with (
-                progress_bar(title, total, total - left, self.shows_progress) as report,
-                closing(self.executor.run(Job(waiting, data, shelf, report, deadline))) as arrivals,
-            ):
-                for pack, trained in arrivals:
-                    outcomes |= trained
-                    self.tally["trained"] += len(trained)
-                    self.work_done += pack.work
+            with progress_bar(title, total, total - left, self.shows_progress) as advance:
+                outcomes |= self._run(Job(waiting, data, shelf, advance, deadline))
         self._note(title, packs)
         if shelf:
             self.known |= {
@@ -101,6 +97,19 @@ class Trainer:
     def programs(self, folds: Folds, wanted: Wanted) -> dict[Config, Program]:
         rows = max(len(train) for train, _ in folds.splits) if folds.splits else len(folds.data)
         return programs_for(wanted, folds.dimensions, rows, self.executor.capacity.platform)
+
+    def _run(self, job: Job) -> Outcomes:
+        def report(work: float) -> None:
+            self.under_way.set()
+            job.report(work)
+
+        outcomes: Outcomes = {}
+        with closing(self.executor.run(job._replace(report=report))) as arrivals:
+            for pack, trained in arrivals:
+                outcomes |= trained
+                self.tally["trained"] += len(trained)
+                self.work_done += pack.work
+        return outcomes
 
     @cached_property
     def _finished(self) -> dict[str, Outcome]:
