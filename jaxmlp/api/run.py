@@ -33,7 +33,7 @@ from jaxmlp.training.store import Store
 from jaxmlp.training.trainer import Trainer, open_trainer
 
 # What a time limit leaves for choosing and testing, and for the report.
-TESTING_SHARE, TESTING_SECONDS, REPORT_SECONDS = 0.03, 0.5, 1.0
+TESTING_SHARE, TESTING_SECONDS, REPORT_SECONDS = 0.03, 0.4, 0.6
 
 
 @relaxed_collector()
