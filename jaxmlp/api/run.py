@@ -25,7 +25,7 @@ from jaxmlp.selection.folder import PACKS, claimed, digest
 from jaxmlp.selection.results import REPORT, RESULTS, read_results, write_results
 from jaxmlp.selection.reuse import Inheritance, bequeath, inherit
 from jaxmlp.selection.search import folds_of, run_search
-from jaxmlp.selection.spec import GridLike, Options, SearchSpec, resolve
+from jaxmlp.selection.spec import GridLike, SearchOptions, SearchSpec, resolve
 from jaxmlp.training.folds import Folds
 from jaxmlp.training.hardware import usable_cores, why_on_cpu
 from jaxmlp.training.program import code_digest
@@ -72,16 +72,36 @@ def run(
     splits = data if isinstance(data, Splits) else read(data, seed=seed)
     if splits is not data:
         announce("\n".join(splits.notes))
-    options = Options(
-        grid, None, metric, positive, seeds, seed, race, trials, time_limit, blend, network
+    options = SearchOptions(
+        grid,
+        metric=metric,
+        positive=positive,
+        seeds=seeds,
+        seed=seed,
+        race=race,
+        trials=trials,
+        time_limit=time_limit,
+        blend=blend,
+        network=network,
     )
-    return run_with(splits, options, started, out, reuse, scheduler, report, progress, command)
+    return run_with(
+        splits,
+        options,
+        started,
+        out=out,
+        reuse=reuse,
+        scheduler=scheduler,
+        report=report,
+        progress=progress,
+        command=command,
+    )
 
 
 def run_with(
     splits: Splits,
-    options: Options,
+    options: SearchOptions,
     started: float,
+    *,
     out: str | PathLike[str] | None,
     reuse: str | PathLike[str] | None,
     scheduler: Any,

@@ -8,7 +8,7 @@ from jaxmlp.api.result import SearchResult
 from jaxmlp.data import Task, as_dataset
 from jaxmlp.models.fitting import tell_notes
 from jaxmlp.selection.search import folds_of, run_search
-from jaxmlp.selection.spec import GridLike, Options, resolve
+from jaxmlp.selection.spec import GridLike, SearchOptions, resolve
 from jaxmlp.training.trainer import open_trainer
 
 TRAINING_SHARE = 0.96  # of a time limit; choosing takes the rest
@@ -53,8 +53,18 @@ def search(
     The other arguments are as in `fit`. Test afterwards, with `result.ensemble.evaluate(test)`.
     """
     started = time.monotonic()
-    options = Options(
-        grid, None, metric, positive, seeds, seed, race, trials, time_limit, blend, network, scale
+    options = SearchOptions(
+        grid,
+        metric=metric,
+        positive=positive,
+        seeds=seeds,
+        seed=seed,
+        race=race,
+        trials=trials,
+        time_limit=time_limit,
+        blend=blend,
+        network=network,
+        scale=scale,
     )
     train = as_dataset(data, task=task)
     tell_notes(data, train)

@@ -146,13 +146,32 @@ def search(
         say("\n".join(splits.notes) + "\n")
         devices.result()
         from jaxmlp.api.run import run_with
-        from jaxmlp.selection.spec import Options
+        from jaxmlp.selection.spec import SearchOptions
 
-        options = Options(
-            grid, named, metric, positive, seeds, seed, race, trials, time_limit, blend
+        options = SearchOptions(
+            grid,
+            axes=named,
+            metric=metric,
+            positive=positive,
+            seeds=seeds,
+            seed=seed,
+            race=race,
+            trials=trials,
+            time_limit=time_limit,
+            blend=blend,
         )
         command = shlex.join(["jaxmlp", *sys.argv[1:]])
-        result = run_with(splits, options, started, out, reuse, scheduler, report, True, command)
+        result = run_with(
+            splits,
+            options,
+            started,
+            out=out,
+            reuse=reuse,
+            scheduler=scheduler,
+            report=report,
+            progress=True,
+            command=command,
+        )
     except KeyboardInterrupt:
         announce("Interrupted. The work so far is kept: run the same command again to continue.")
         raise typer.Exit(INTERRUPTED) from None

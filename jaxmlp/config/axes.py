@@ -33,28 +33,34 @@ class Axis(NamedTuple):
     needs: str  # what `applies` asks, in words
 
 
-Condition = tuple[Callable[["Config"], bool], str]
-ALWAYS: Condition = (lambda config: True, "")
-HAS_LAYERS: Condition = (
+class Condition(NamedTuple):
+    """Where an axis has an effect."""
+
+    holds: Callable[["Config"], bool]
+    needs: str  # the same in words
+
+
+ALWAYS = Condition(lambda config: True, "")
+HAS_LAYERS = Condition(
     lambda config: not _is_complete(config.network),
     "a network other than a Flax module",
 )
-BUILT_IN: Condition = (
+BUILT_IN = Condition(
     lambda config: config.network is None or getattr(config.network.code, "is_built_in", False),
     "the built-in network",
 )
-EMBEDS: Condition = (
-    lambda config: BUILT_IN[0](config) and config.embedding != "none",
+EMBEDS = Condition(
+    lambda config: BUILT_IN.holds(config) and config.embedding != "none",
     "embedding=periodic",
 )
-SCALES: Condition = (lambda config: BUILT_IN[0](config) and config.input_scale, "input_scale=true")
-TAKES_RATE: Condition = (
+SCALES = Condition(lambda config: BUILT_IN.holds(config) and config.input_scale, "input_scale=true")
+TAKES_RATE = Condition(
     lambda config: not _is_complete(config.optimizer),
     "an optimiser that is a name, or a function of the rate such as optax.lion",
 )
-NAMED: Condition = (lambda config: isinstance(config.optimizer, str), "a built-in optimiser")
-ADAPTIVE: Condition = (lambda config: config.optimizer in ("adam", "muon"), "adam or muon")
-MUON: Condition = (lambda config: config.optimizer == "muon", "optimizer=muon")
+NAMED = Condition(lambda config: isinstance(config.optimizer, str), "a built-in optimiser")
+ADAPTIVE = Condition(lambda config: config.optimizer in ("adam", "muon"), "adam or muon")
+MUON = Condition(lambda config: config.optimizer == "muon", "optimizer=muon")
 
 
 def _is_complete(value: Any) -> bool:

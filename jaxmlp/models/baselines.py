@@ -123,7 +123,9 @@ def _linear(problem: _Problem, metric: Metric) -> Callable[[], Any]:
     def make(penalty: float) -> Any:
         if not problem.classes:
             return Ridge(penalty)
-        return LogisticRegression(C=1 / penalty, tol=1e-3, max_iter=1000)
+        model = LogisticRegression(tol=1e-3, max_iter=1000)
+        has_alpha = "alpha" in model.get_params()  # scikit-learn 1.10 puts it in the place of C
+        return model.set_params(**{"alpha": penalty} if has_alpha else {"C": 1 / penalty})
 
     def loss(penalty: float) -> float:
         total = 0.0

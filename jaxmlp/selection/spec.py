@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import cycle, product
 from os import PathLike
 from typing import Any
@@ -30,10 +30,11 @@ MODIFIERS = {"patience", "loss"}
 
 
 @dataclass(frozen=True)
-class Options:
+class SearchOptions:
     """What the user asked for; see `jaxmlp.search`."""
 
     grid: GridLike = None
+    _: KW_ONLY
     axes: Mapping[str, Any] | None = None  # these override a named grid's
     metric: Any = None
     positive: Any = None
@@ -87,7 +88,7 @@ class SearchSpec:
         return f"{self.metric.name} {self.metric.sign * self.metric.score(guesses, truth):.6g}"
 
 
-def resolve(train: Dataset, validation: Any, options: Options) -> SearchSpec:
+def resolve(train: Dataset, validation: Any, options: SearchOptions) -> SearchSpec:
     seed = whole_number("seed", options.seed, least=0)
     time_limit = None if options.time_limit is None else positive("time_limit", options.time_limit)
     trials = None if options.trials is None else whole_number("trials", options.trials)
@@ -139,7 +140,7 @@ def resolve(train: Dataset, validation: Any, options: Options) -> SearchSpec:
     )
 
 
-def _given(options: Options) -> tuple[Any, bool]:
+def _given(options: SearchOptions) -> tuple[Any, bool]:
     """The axes or the Configs that were named, and whether they add to the thorough grid."""
     given, axes = options.grid, dict(options.axes or {})
     if isinstance(given, str) and given == "thorough":
@@ -158,7 +159,7 @@ def _overridden(
     return [replace(c, **{name: getattr(own, name) for name in axes}) for c, own in pairs]
 
 
-def _listed(given: Any, options: Options) -> list[Config]:
+def _listed(given: Any, options: SearchOptions) -> list[Config]:
     configs = list(given) if isinstance(given, Iterable) else [given]
     if not configs or not all(isinstance(config, Config) for config in configs):
         raise InputError("A grid is a list of Configs, a dict of axes, a TOML file or 'thorough'.")
@@ -188,7 +189,7 @@ def _split(
     return rows, [(present[present < len(train)], present[present >= len(train)])]
 
 
-def _metric(rows: Dataset, options: Options) -> Metric:
+def _metric(rows: Dataset, options: SearchOptions) -> Metric:
     labels, index = [str(label) for label in rows.classes or ()], None
     if options.positive is not None:
         # A file may spell the class True as `true`, and 1 as `1.0`.

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from jaxmlp.config import Config, Role, axes_with, without
+from jaxmlp.config.axes import BUILT_IN
 from jaxmlp.nets.architecture import Dimensions
 from jaxmlp.training.members import Replica
 from jaxmlp.training.pack import ELEMENT_WORK
@@ -26,7 +27,7 @@ def programs_for(
     """The program for each configuration, when it trains on about `rows` rows."""
     families = defaultdict(list)
     for config in sorted(wanted, key=Config.order):
-        built_in = config.network is None or getattr(config.network.code, "is_built_in", False)
+        built_in = BUILT_IN.holds(config)
         # A user's code may depend on the shapes, so it is never padded.
         shape = (
             len(config.hidden) if built_in and isinstance(config.optimizer, str) else config.hidden

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jaxmlp
-from jaxmlp.selection.spec import Options, resolve
+from jaxmlp.selection.spec import SearchOptions, resolve
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +76,7 @@ def test_a_portfolio_is_reused_weights_and_all(default):
 
 def test_the_portfolios_folds_keep_groups_whole_and_the_future_out(plots):
     grouped, timed = (
-        resolve(jaxmlp.read(plots, target="crop", **options).train, None, Options())
+        resolve(jaxmlp.read(plots, target="crop", **options).train, None, SearchOptions())
         for options in ({"group": "farm", "drop": "day"}, {"time": "day", "drop": "farm"})
     )
     assert len(grouped.splits) == len(timed.splits) == 5
@@ -110,7 +110,11 @@ def test_the_model_has_the_weights_that_were_chosen(run, monkeypatch, tmp_path):
 
 def test_an_axis_beside_thorough_overrides_that_axis_of_a_tables_portfolio(splits):
     axes = {"epochs": "3,4", "label_smoothing": 0}
-    whole, short = (resolve(splits.train, None, Options("thorough", own)) for own in (None, axes))
-    assert short.blend and len(short.configs) > len(resolve(splits.train, None, Options()).configs)
+    whole, short = (
+        resolve(splits.train, None, SearchOptions("thorough", own)) for own in (None, axes)
+    )
+    assert short.blend and len(short.configs) > len(
+        resolve(splits.train, None, SearchOptions()).configs
+    )
     assert {config.epochs for config in short.configs} == {3, 4}
     assert [c.learning_rate for c in short.configs] == [c.learning_rate for c in whole.configs]

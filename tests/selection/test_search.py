@@ -12,7 +12,7 @@ from jaxmlp import Config, DivergedError, InputError
 from jaxmlp.data import as_dataset, folds
 from jaxmlp.metrics import METRICS
 from jaxmlp.models.fitting import assemble
-from jaxmlp.selection.spec import Options, resolve
+from jaxmlp.selection.spec import SearchOptions, resolve
 from jaxmlp.selection.trials import ranking
 from jaxmlp.training.folds import Folds, Variant
 from jaxmlp.training.members import Replica
@@ -133,7 +133,7 @@ def test_epochs_that_no_seed_reaches_cost_nothing(make_blobs, monkeypatch):
 def test_patience_alone_keeps_the_default_grid_from_a_file_too(make_blobs, tmp_path):
     rows, file = as_dataset(make_blobs(50)), tmp_path / "grid.toml"
     file.write_text("patience = 3")
-    patient, default = (resolve(rows, None, Options(grid)).configs for grid in (file, None))
+    patient, default = (resolve(rows, None, SearchOptions(grid)).configs for grid in (file, None))
     assert patient == [replace(config, patience=3) for config in default]
 
 
