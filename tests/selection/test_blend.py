@@ -111,7 +111,7 @@ def test_the_model_has_the_weights_that_were_chosen(run, monkeypatch, tmp_path):
 def test_an_axis_beside_thorough_overrides_that_axis_of_a_tables_portfolio(splits):
     axes = {"epochs": "3,4", "label_smoothing": 0}
     whole, short = (
-        resolve(splits.train, None, SearchOptions("thorough", own)) for own in (None, axes)
+        resolve(splits.train, None, SearchOptions("thorough", axes=own)) for own in (None, axes)
     )
     assert short.blend and len(short.configs) > len(
         resolve(splits.train, None, SearchOptions()).configs
