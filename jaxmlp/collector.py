@@ -20,8 +20,5 @@ def relaxed_collector() -> Iterator[None]:
     try:
         yield
     finally:
-        if not gc.get_freeze_count():
-            gc.freeze()  # with the next line, this ages the new objects without visiting them
-            gc.unfreeze()
         gc.set_threshold(*usual)
         _holder.release()
