@@ -5,7 +5,7 @@ import numpy as np
 from jaxmlp.data.dataset import Dataset
 from jaxmlp.errors import InputError
 
-Split = tuple[np.ndarray, np.ndarray]
+Split = tuple[np.ndarray, np.ndarray]  # training rows, and held-out rows
 
 FOLDS = 5
 FEWEST_ROWS = 10

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxmlp.data import Dataset, Encoding, as_dataset
+from jaxmlp.data.splits import Split
 from jaxmlp.metrics import Metric
 from jaxmlp.models.calibration import Calibration, fit_offsets
-
-Split = tuple[np.ndarray, np.ndarray]
 
 MOST_VALUES = 10_000_000  # rows × inputs: larger tables are sampled
 MOST_CLASSES, MOST_BOOSTED_CLASSES = 100, 30  # a round of boosting grows a tree for each class

@@ -5,7 +5,7 @@ from typing import Any
 
 from jaxmlp.config import Config, grid
 from jaxmlp.data import Dataset, cross_folds
-from jaxmlp.training.folds import Split
+from jaxmlp.data.splits import Split
 
 HUGE_TABLE = 100_000  # rows; from here on one fold is enough to choose by
 SMALL_FOLD = 1_600  # training rows; below this, one fold's held-out rows are too few to screen by

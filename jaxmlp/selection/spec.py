@@ -12,13 +12,13 @@ import numpy as np
 from jaxmlp.config import Config, grid, positive, read_axes, whole_number
 from jaxmlp.data import Dataset, as_dataset, folds, require_trainable
 from jaxmlp.data.schema.labels import meaning
+from jaxmlp.data.splits import Split
 from jaxmlp.errors import InputError, unknown
 from jaxmlp.files import user_path
 from jaxmlp.metrics import Metric, find_metric, rarer_class
 from jaxmlp.models.sizing import require_effective, require_suitable, suited
 from jaxmlp.selection.grids import default_axes, thorough_axes
 from jaxmlp.selection.portfolio import portfolio_for, table_folds
-from jaxmlp.training.folds import Split
 from jaxmlp.training.members import Replica
 
 GridLike = Iterable[Config] | Config | Mapping[str, Any] | str | PathLike[str] | None

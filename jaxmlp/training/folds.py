@@ -11,12 +11,11 @@ import numpy as np
 
 from jaxmlp.config import Config
 from jaxmlp.data import Dataset, Encoding, holdout
+from jaxmlp.data.splits import Split
 from jaxmlp.metrics import Metric
 from jaxmlp.nets.architecture import Dimensions
 from jaxmlp.nets.outputs import dimensions_of, targets_for
 from jaxmlp.training.program import EncodedRows
-
-Split = tuple[np.ndarray, np.ndarray]  # training rows, and held-out rows
 
 # Curves come from samples of these sizes, which keeps them to a few percent of the work.
 TRAIN_SAMPLE, VALIDATION_SAMPLE = 1000, 2000
