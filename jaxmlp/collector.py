@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-RELAXED = 100_000  # new objects between two collections; Python's own is 700 or 2,000
+RELAXED = 1_000_000  # new objects between two collections; Python's own is 700 or 2,000
 _holder = threading.Lock()
 
 

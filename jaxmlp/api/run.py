@@ -131,7 +131,7 @@ def run_with(
                 say(f"Continuing the run in {folder}.")
             with open_trainer(scheduler, progress) as trainer:
                 trainer.store, trainer.reusable = Store(folder / PACKS), inheritance.outcomes
-                say(_opening(spec, trainer))
+                say(_opening(spec, trainer.device(folds, spec.members)))
                 if scheduler is None and (why := why_on_cpu()):
                     say(why)
                 results, predictions = _search_and_test(
@@ -198,8 +198,8 @@ def _is_finished(folder: Path) -> bool:
     return (folder / FILE_NAME).exists() or read_results(folder).test is None  # if all diverged
 
 
-def _opening(spec: SearchSpec, trainer: Trainer) -> str:
-    device, precision = (trainer.executor.device[key] for key in ("device", "matmul_precision"))
+def _opening(spec: SearchSpec, facts: dict[str, str]) -> str:
+    device, precision = facts["device"], facts["matmul_precision"]
     if spec.time_limit:
         what = f"for about {spec.time_limit:g} s"
     elif spec.finishers:

@@ -6,6 +6,7 @@ layer is `weight @ x + bias`. On a CPU that layout keeps the vector units full f
     activations, losses   each function with its hand-written derivative
     noise                 the random numbers behind dropout and input noise
     parameters            parameter trees, and first values that NumPy draws
+    products, processor   a layer's matrix product; what the processor can multiply
     layers, embedding     the Flax layers of the built-in network
     mlp                   the built-in network
     network, backprop     a user's own functions; backpropagation by hand

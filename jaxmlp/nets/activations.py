@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -29,8 +30,12 @@ def _sigmoid_slope(z: Array) -> Array:
     return output * (1 - output)
 
 
+def _gelu_inner(z: Array) -> Array:
+    return GELU_GAIN * (z + GELU_CUBIC * z**3)
+
+
 def _gelu_slope(z: Array) -> Array:
-    gate = jnp.tanh(GELU_GAIN * (z + GELU_CUBIC * z**3))
+    gate = jnp.tanh(_gelu_inner(z))
     return (1 + gate + z * (1 - gate**2) * GELU_GAIN * (1 + 3 * GELU_CUBIC * z**2)) / 2
 
 
@@ -39,23 +44,50 @@ def _silu_slope(z: Array) -> Array:
     return gate * (1 + z * (1 - gate))
 
 
-ACTIVATIONS = {
-    "sigmoid": Activation(jax.nn.sigmoid, _sigmoid_slope),
-    "tanh": Activation(jnp.tanh, lambda z: 1 - jnp.tanh(z) ** 2),
-    "relu": Activation(jax.nn.relu, lambda z: (z > 0).astype(z.dtype)),
-    "leaky_relu": Activation(
-        lambda z: jax.nn.leaky_relu(z, LEAK), lambda z: jnp.where(z >= 0, jnp.ones_like(z), LEAK)
-    ),
-    "gelu": Activation(jax.nn.gelu, _gelu_slope),  # the tanh approximation
-    "silu": Activation(jax.nn.silu, _silu_slope),
+class _Form(NamedTuple):
+    """An activation as outer(z, tanh(inner(z))), so that a mix of them takes a single tanh."""
+
+    outer: Callable[[Array, Array], Array]
+    inner: Callable[[Array], Array] | None = None
+
+
+_FORMS = {
+    "sigmoid": _Form(lambda z, gate: (1 + gate) / 2, lambda z: z / 2),
+    "tanh": _Form(lambda z, gate: gate, lambda z: z),
+    "relu": _Form(lambda z, gate: jax.nn.relu(z)),
+    "leaky_relu": _Form(lambda z, gate: jax.nn.leaky_relu(z, LEAK)),
+    "gelu": _Form(lambda z, gate: z * (1 + gate) / 2, _gelu_inner),  # the tanh approximation
+    "silu": _Form(lambda z, gate: z * (1 + gate) / 2, lambda z: z / 2),
 }
 
 
-def one_of(names: Sequence[str], index: Array) -> Activation:
+def _value(names: Sequence[str], index: Any, z: Array) -> Array:
+    forms = [_FORMS[name] for name in names]
+    smooth = [form.inner for form in forms if form.inner]
+    gate = z
+    if len(smooth) == 1:
+        gate = jnp.tanh(smooth[0](z))
+    elif smooth:
+        gate = jnp.tanh(jax.lax.select_n(index, *((f.inner or smooth[0])(z) for f in forms)))
+    return jax.lax.select_n(index, *(form.outer(z, gate) for form in forms))
+
+
+_SLOPES = {
+    "sigmoid": _sigmoid_slope,
+    "tanh": lambda z: 1 - jnp.tanh(z) ** 2,
+    "relu": lambda z: (z > 0).astype(z.dtype),
+    "leaky_relu": lambda z: jnp.where(z >= 0, jnp.ones_like(z), LEAK),
+    "gelu": _gelu_slope,
+    "silu": _silu_slope,
+}
+
+
+def one_of(names: Sequence[str], index: Any) -> Activation:
     """The activation `names[index]`, so that members which differ in it can share a program."""
+    return Activation(
+        partial(_value, names, index),
+        lambda z: jax.lax.select_n(index, *(_SLOPES[name](z) for name in names)),
+    )
 
-    def chosen(functions: Sequence[Callable[[Array], Array]]) -> Callable[[Array], Array]:
-        return lambda z: jax.lax.select_n(index, *(function(z) for function in functions))
 
-    values, slopes = zip(*(ACTIVATIONS[name] for name in names), strict=True)
-    return Activation(chosen(values), chosen(slopes))
+ACTIVATIONS = {name: one_of([name], 0) for name in _FORMS}

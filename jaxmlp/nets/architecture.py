@@ -69,8 +69,9 @@ class Architecture(ABC):
 
         return jax.grad(total, has_aux=True)(variables["params"])
 
-    def after_step(self, params: Params, hyper: Hyperparameters, rate: Array) -> Params:
-        return params
+    def input_scales(self) -> Params:
+        """For each parameter, whether it is the inputs' scales, which `input_sparsity` shrinks."""
+        return jax.tree.map(lambda leaf: False, self.shapes["params"])
 
     @cached_property
     def shapes(self) -> Variables:
@@ -134,8 +135,9 @@ class BuiltIn(Architecture):
         activations = [hyper.activation] * len(self.config.hidden)
         return self.module.apply(variables, x, activations, hyper, key), {}
 
-    def after_step(self, params: Params, hyper: Hyperparameters, rate: Array) -> Params:
-        return self.module.after_step(params, hyper, rate)
+    def input_scales(self) -> Params:
+        scales = {"input_scale": {"scale": True}} if self.config.input_scale else {}
+        return super().input_scales() | scales
 
     def hidden_matrices(self) -> Params:
         params = self.shapes["params"]

@@ -22,6 +22,7 @@ from jax.experimental.serialize_executable import deserialize_and_load, serializ
 
 from jaxmlp.errors import InputError
 from jaxmlp.files import write_atomically
+from jaxmlp.nets.processor import instruction_sets
 
 CACHE_BYTES = 500 * 10**6
 TRACED_PACKAGES = "config", "nets", "training"
@@ -59,19 +60,13 @@ def save(entry: Path, program: jax.stages.Compiled) -> None:
 def _installation() -> str:
     """The code that traces programs, and the processor that they are compiled for."""
     libraries = [version(name) for name in ("jax", "jaxlib", "flax", "optax", "numpy")]
-    processor = platform.machine(), np.show_config("dicts")["SIMD Extensions"], _processor_flags()
+    # A cluster's machines may share a home folder and differ in their instructions.
+    processor = platform.machine(), np.show_config("dicts")["SIMD Extensions"], instruction_sets()
     digest = hashlib.sha256(repr((libraries, processor)).encode())
     for package in TRACED_PACKAGES:
         for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
             digest.update(source.read_bytes())
     return digest.hexdigest()
-
-
-def _processor_flags() -> str:
-    """A cluster's machines may share a home folder and differ in their instructions."""
-    with suppress(OSError), Path("/proc/cpuinfo").open() as lines:
-        return next((line for line in lines if line.startswith(("flags", "Features"))), "")
-    return ""
 
 
 def _trim(folder: Path) -> None:

@@ -15,7 +15,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
         # Level 3 unrolls tanh and exp into code that is slower to compile and to run.
         "xla_backend_optimization_level": 2,
         # Each core has a pack of its own, so splitting small loops among cores only adds waiting.
-        "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+        # Whatever is hoisted out of a loop becomes one more kernel to compile.
+        "xla_disable_hlo_passes": "cpu-parallel-task-assigner,while-loop-invariant-code-motion",
     },
     # Timing candidate kernels takes longer than a whole search, and its choices differ between
     # runs, as the results then would. cuBLAS needs no tuning.

@@ -8,7 +8,7 @@ from flax import linen
 from jax import Array
 
 from jaxmlp.config import Config
-from jaxmlp.nets.parameters import Params, Shape, declare
+from jaxmlp.nets.parameters import Shape, declare
 
 SCALE_SPEED = 4  # under Adam, the scales learn at this many times the rate
 
@@ -37,12 +37,6 @@ class InputScale(linen.Module):
     def __call__(self, weight: Array) -> Array:
         scale = declare(self, "scale", weight.shape[1:], partial(_scales, self.flags))
         return weight * (SCALE_SPEED * scale)[None]
-
-    @staticmethod
-    def shrunk(params: Params, amount: Array) -> Params:
-        """An L1 penalty's step, which sets the scales of useless inputs to exactly 0."""
-        scale = params["scale"]
-        return {"scale": jnp.sign(scale) * jnp.maximum(jnp.abs(scale) - amount, 0)}
 
 
 def wave(turns: Array) -> Array:

@@ -22,6 +22,7 @@ class Tracing:
     activations: tuple[str, ...]
     off: tuple[str, ...] = ()  # optional axes that are 0 for every member
     padded: bool = False
+    bfloat16: bool = False  # whether the hidden layers multiply in it
 
     @classmethod
     def covering(cls, configs: Sequence[Config], hidden: tuple[int, ...]) -> "Tracing":
@@ -50,4 +51,4 @@ class Tracing:
     def of_member(self, arrays: dict[str, Any]) -> Hyperparameters:
         """One member's slice of `arrays`, inside the program."""
         activation = one_of(self.activations, arrays["activation"])
-        return Hyperparameters(**arrays | {"activation": activation})
+        return Hyperparameters(**arrays | {"activation": activation}, bfloat16=self.bfloat16)

@@ -15,23 +15,6 @@ from jaxmlp.nets.parameters import declare, zeros
 EPSILON = 1e-5
 
 
-@jax.custom_vjp
-def product(weight: Array, x: Array) -> Array:
-    """`weight @ x`, with a gradient that is quicker on a CPU."""
-    return weight @ x
-
-
-def _product_gradient(inputs: tuple[Array, Array], delta: Array) -> tuple[Array, Array]:
-    weight, x = inputs
-    transposed = weight.T
-    if jax.default_backend() == "cpu":  # XLA's fast product cannot take a transposed left side
-        transposed = jax.lax.optimization_barrier(transposed)
-    return delta @ x.T, transposed @ delta
-
-
-product.defvjp(lambda weight, x: (weight @ x, (weight, x)), _product_gradient)
-
-
 class Dropout(linen.Module):
     @linen.compact
     def __call__(self, x: Array, rate: Array, key: Array) -> Array:

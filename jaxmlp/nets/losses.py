@@ -23,7 +23,9 @@ class Loss(NamedTuple):
 
 
 def _cross_entropy(outputs: Array, targets: Array) -> Array:
-    return -(targets * jax.nn.log_softmax(outputs, axis=0)).sum(axis=0)
+    """For targets that sum to 1. Its gradient takes fewer kernels than log_softmax's."""
+    shifted = outputs - jax.lax.stop_gradient(outputs.max(axis=0, keepdims=True))
+    return jnp.log(jnp.exp(shifted).sum(axis=0)) - (targets * shifted).sum(axis=0)
 
 
 def _cross_entropy_slope(outputs: Array, targets: Array) -> Array:

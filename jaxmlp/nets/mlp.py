@@ -12,8 +12,9 @@ from jaxmlp.nets import noise
 from jaxmlp.nets.activations import Activation
 from jaxmlp.nets.embedding import InputScale, PeriodicEmbedding
 from jaxmlp.nets.hyperparameters import Hyperparameters
-from jaxmlp.nets.layers import Dropout, LayerNorm, product, skip
+from jaxmlp.nets.layers import Dropout, LayerNorm, skip
 from jaxmlp.nets.parameters import Params, declare, fan_in, to_layers, zeros
+from jaxmlp.nets.products import product
 
 
 class MLP(linen.Module):
@@ -42,7 +43,7 @@ class MLP(linen.Module):
             live = None
             if hyper and hyper.widths is not None:
                 live = (jnp.arange(width) < hyper.widths[layer]).astype(x.dtype)[:, None]
-            units, scale = self._dense(layer, width, x, scale), None
+            units, scale = self._dense(layer, width, x, scale, hyper), None
             if config.normalization == "layer":
                 units = LayerNorm(name=f"norm_{layer}")(units, live)
             units = activations[layer].value(units)
@@ -50,22 +51,26 @@ class MLP(linen.Module):
                 units = Dropout()(units, hyper.dropout, noise.derive(key, layer + 1))
             x = skip(x, units) if config.residual and layer else units
             x = x if live is None else x * live
-        return self._dense(len(config.hidden), self.outputs, x, scale)
+        return self._dense(len(config.hidden), self.outputs, x, scale, hyper)
 
     @linen.nowrap
-    def after_step(self, params: Params, hyper: Hyperparameters, rate: Array) -> Params:
-        """What is done to the parameters beside the optimiser's update."""
-        if hyper.input_sparsity is None:
-            return params
-        scales = InputScale.shrunk(params["input_scale"], rate * hyper.input_sparsity)
-        return params | {"input_scale": scales}
-
-    @linen.nowrap
-    def _dense(self, layer: int, width: int, x: Array, scale: InputScale | None) -> Array:
+    def _dense(
+        self,
+        layer: int,
+        width: int,
+        x: Array,
+        scale: InputScale | None,
+        hyper: Hyperparameters | None,
+    ) -> Array:
         weight = declare(self, f"weight_{layer}", (width, len(x)), fan_in)
         if scale:
             weight = scale(weight)
-        return product(weight, x) + declare(self, f"bias_{layer}", (width,), zeros)[:, None]
+        bfloat16 = bool(hyper and hyper.bfloat16) and layer < len(self.config.hidden)
+        if bfloat16 and layer == 0:  # the inputs were gathered with their rows first
+            sums = product(weight, x.T, 1, bfloat16)
+        else:
+            sums = product(weight, x, 0, bfloat16)
+        return sums + declare(self, f"bias_{layer}", (width,), zeros)[:, None]
 
 
 def apply_mlp(params: Params, x: Array, activations: Sequence[Activation]) -> Array:

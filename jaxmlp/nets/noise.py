@@ -23,17 +23,19 @@ def derive(key: Array, number: Array | int) -> Array:
 def dropout_mask(key: Array, shape: tuple[int, ...], rate: Array) -> Array:
     """0 with probability `rate`, and otherwise 1 / (1 − rate), which keeps the mean."""
     threshold = (rate * 2**24).astype(jnp.uint32)
-    positions = jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape)
-    return jnp.where(derive(key, positions) >> 8 >= threshold, 1 / (1 - rate), 0)
+    return jnp.where(_bits(key, shape) >> 8 >= threshold, 1 / (1 - rate), 0)
 
 
 def bell_noise(key: Array, shape: tuple[int, ...]) -> Array:
     """Mean 0 and variance 1, close to normal within ±3.45: the sum of a hash's four bytes."""
-    features, rows = (jnp.arange(length, dtype=jnp.uint32) for length in shape)
-    bits = derive(key, features[:, None] + len(features) * rows[None])
+    bits = _bits(key, shape)
     pairs = (bits & 0x00FF00FF) + (bits >> 8 & 0x00FF00FF)
     total = ((pairs & 0xFFFF) + (pairs >> 16)).astype(jnp.int32)
     return (total.astype(jnp.float32) - BYTE_SUM_MEAN) * (1 / BYTE_SUM_DEVIATION)
+
+
+def _bits(key: Array, shape: tuple[int, ...]) -> Array:
+    return derive(key, jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape))
 
 
 def _scramble(bits: Array) -> Array:

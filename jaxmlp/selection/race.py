@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
@@ -20,7 +19,6 @@ FEWEST_SEEDS = 5  # on the rung, which otherwise has half of them
 # Short runs favour high rates, so the leaders go on even where the first of them beats the rest.
 LEADING_SHARE, FEWEST_LEADERS = 1 / 12, 3
 ALPHA = 0.2
-LONG_RUNG = 5.0  # seconds for each shape, beside which compiling it once more is little
 SNAPSHOT_BYTES = 16  # for each weight: it, Adam's two averages, and early stopping's copy
 
 
@@ -34,10 +32,7 @@ def race(exploration: Exploration) -> None:
     among = dict.fromkeys([*spec.configs, *rungs.values()], spec.replicas)
     weights = sum(architecture_of(c, exploration.folds.dimensions).parameters for c in longest)
     has_room = SNAPSHOT_BYTES * weights * len(replicas) < usable_memory() / 2
-    seconds = sum(exploration.seconds(rung, len(replicas)) for rung in set(rungs.values()))
-    is_long = seconds > LONG_RUNG * len({config.hidden for config in longest})
-    piece: Literal["any", "configuration"] = "any" if is_long else "configuration"
-    request = Request(keeps_fork=has_room, piece=piece)
+    request = Request(keeps_fork=has_room, piece="configuration")
     exploration.train("Racing", rungs.values(), replicas, request, among)
 
     going_on = _ahead(exploration, set(rungs.values()), replicas) or set(rungs.values())
@@ -50,7 +45,7 @@ def race(exploration: Exploration) -> None:
             snapshots[Member(_family(config), replica)] = outcome.snapshot
         outcome.snapshot = None
     running = [config for config in spec.configs if config not in exploration.stopped]
-    request = Request(piece=piece, snapshots=snapshots)
+    request = Request(piece="configuration", snapshots=snapshots)
     exploration.train("Searching", running, spec.replicas, request, among)
 
 

@@ -83,7 +83,7 @@ def run_search(
             "time_limit": spec.time_limit,
             "untried": 0 if spec.finishers else len(spec.configs) - len(trials),
             "members": {name: trainer.tally[name] for name in ("trained", "reused")},
-            **trainer.executor.device,
+            **trainer.device(folds, spec.members),
             "workers": trainer.executor.capacity.workers,
             "packs_run": dict(trainer.executor.packs_run),
             "pack_plan": trainer.plans,
@@ -140,10 +140,10 @@ def _models(
         request = Request(keeps_weights=True, piece="member" if spec.finishers else "any")
         # A time limit may cost the blend some networks, but never the winner.
         first = wanted if math.isinf(deadline) else {winner: fresh}
-        outcomes = exploration.trainer.train("Refitting", folds, first, request, wanted)
+        outcomes = exploration.trainer.train("Refitting", folds, first, request, spec.members)
         if rest := {config: fresh for config in wanted if config not in first}:
             outcomes |= exploration.trainer.train(
-                "Refitting", folds, rest, request, wanted, deadline
+                "Refitting", folds, rest, request, spec.members, deadline
             )
             refitted = {member.config for member in outcomes}
             weights = {c: w for c, w in weights.items() if c in refitted} or {winner: 1.0}

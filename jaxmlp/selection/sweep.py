@@ -9,9 +9,9 @@ from jaxmlp.training.packing import Request
 
 
 def sweep(exploration: Exploration) -> None:
-    spec = exploration.spec
+    spec, request = exploration.spec, Request(piece="configuration")  # which is what is refitted
     if math.isinf(exploration.deadline):
-        exploration.train("Searching", spec.configs, spec.replicas, Request())
+        exploration.train("Searching", spec.configs, spec.replicas, request)
         return
     cheapest = min(spec.configs, key=lambda c: (exploration.seconds(c, 1), c.order()))
     stage = [exploration.shrink_to_fit(cheapest)]
@@ -21,7 +21,7 @@ def sweep(exploration: Exploration) -> None:
     waiting = sorted(spec.configs, key=Config.order)
     random.Random(spec.seed).shuffle(waiting)
     while stage:
-        exploration.train("Searching", stage, spec.replicas, Request(piece="configuration"), among)
+        exploration.train("Searching", stage, spec.replicas, request, among)
         waiting = [config for config in waiting if config not in stage]
         stage = _affordable(exploration, waiting)
 

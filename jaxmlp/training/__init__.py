@@ -5,6 +5,7 @@ that one compiled *program* trains together, a block of replicas by configuratio
 scheduling: what is asked for, kept and stored is members.
 
     members     replicas, members, and what is kept of a trained one
+    buffers     how parameters lie in memory while they train
     optimizers  Adam, SGD and Muon, as Optax transformations
     program     what is fixed at compilation, and one member's step
     loop        steps and evaluations for a whole pack: the one training loop
@@ -14,6 +15,7 @@ scheduling: what is asked for, kept and stored is members.
     pack        a pack and its costs
     sharing     which configurations share a program
     packing     members become packs that fit the hardware
+    batches     the rows of each step, and those to evaluate on
     arguments   a pack as the arrays that the loop takes
     conclusion  a pack's state becomes its members' outcomes
     driver      one pack from first weights to outcomes, chunk by chunk

@@ -68,7 +68,9 @@ class ClusterExecutor:
         if {layout[0] for layout in layouts} != {LAYOUT[0]}:
             raise InputError(f"Every Dask worker needs this version of jaxmlp, {LAYOUT[0]}.")
         tightest = min(capacities, key=lambda capacity: capacity.memory)
-        self.capacity = tightest._replace(workers=sum(c.workers for c in capacities))
+        self.capacity = tightest._replace(
+            workers=sum(c.workers for c in capacities), bfloat16=all(c.bfloat16 for c in capacities)
+        )
         self.device = devices[0]
 
     def run(self, job: Job) -> Finished:
@@ -119,7 +121,7 @@ def _survey(dask_worker: Any) -> tuple[Capacity, dict[str, str], tuple[str, str]
     own, threads = local_capacity(), dask_worker.state.nthreads
     allowed = USABLE_SHARE * (dask_worker.memory_manager.memory_limit or own.memory)
     memory = int(min(own.memory, allowed) / threads)
-    return Capacity(own.platform, threads, memory, 1), describe_device(), LAYOUT
+    return own._replace(workers=threads, memory=memory, sharers=1), describe_device(), LAYOUT
 
 
 def _work(pack: Pack, encoded: EncodedFolds) -> tuple[Outcomes, str]:

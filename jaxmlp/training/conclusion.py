@@ -33,9 +33,9 @@ def conclude(
 ) -> Outcomes:
     """Divergence, curves, held-out predictions and any weights, for a budget of `epochs`."""
     schedule, best = pack.schedule, state.best
-    variables = jax.tree.map(np.array, state.learner.variables if best is None else best.variables)
+    variables = pack.program.variables(state.learner.variables if best is None else best.variables)
     reached = np.full(curves.loss.shape[:2], curves.loss.shape[2]) if best is None else best.watched
-    reached, marks = np.asarray(reached), schedule.evaluations(epochs) / schedule.steps_per_epoch
+    marks = schedule.evaluations(epochs) / schedule.steps_per_epoch
     train_loss = curves.loss[..., 0]
     final = np.take_along_axis(train_loss, reached[..., None] - 1, -1)[..., 0]
     healthy = np.isfinite(final) & (final / DIVERGED_GROWTH <= train_loss[..., 0])

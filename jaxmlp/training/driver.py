@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from jaxmlp.training.arguments import batch_sampler, first_state, fixed_arguments
+from jaxmlp.training.arguments import first_state, fixed_arguments
+from jaxmlp.training.batches import batch_sampler
 from jaxmlp.training.conclusion import conclude
 from jaxmlp.training.folds import EncodedFolds
-from jaxmlp.training.loop import State, compiled_loop
+from jaxmlp.training.loop import State, compact, compiled_loop, expanded
 from jaxmlp.training.members import Curves, Member, Outcomes
 from jaxmlp.training.pack import Pack
-from jaxmlp.training.program import Sums
 from jaxmlp.training.schedule import Chunk
 from jaxmlp.training.store import Checkpoint, Shelf
 
@@ -37,7 +37,7 @@ class Stopped(Exception):
 class Position:
     """How far a pack has come, which is all that a checkpoint holds."""
 
-    state: State
+    state: State  # compact, as is the fork
     curves: dict[int, Curves]  # by budget, each (replicas, configurations, evaluations, sets)
     chunks_done: int = 0
     fork: State | None = None  # where the next budget takes over
@@ -63,7 +63,7 @@ def train_pack(
     shelf, report, should_stop = supervision or Supervision()
     device = device or jax.local_devices()[0]
     chunks, step_work = list(pack.schedule.chunks(pack.chunk_steps)), pack.step_work
-    at = Position(first_state(pack), _first_curves(pack, encoded))
+    at = Position(compact(first_state(pack)), _first_curves(pack, encoded))
     if shelf and (saved := shelf.load_checkpoint(pack)):
         at.restore(pack, saved)
         report(step_work * sum(chunk.stop - chunk.start for chunk in chunks[: at.chunks_done]))
@@ -84,12 +84,13 @@ def train_pack(
             advance = advance or compiled_loop(pack.program).program_for(device, *arguments)
             at.state, sums = advance(*arguments)
             upcoming = None if chunk is chunks[-1] else sample(chunks[at.chunks_done])  # meanwhile
-            _record(chunk, jax.device_get(sums), at.curves)
+            _record(chunk, expanded(np.asarray(sums), pack.shape), at.curves)
         report(step_work * (chunk.stop - chunk.start))
 
         if chunk.finishes:
+            state, fork = expanded((jax.tree.map(np.array, at.state), at.fork), pack.shape)
             curves = at.curves[chunk.epochs]
-            at.outcomes |= conclude(pack, encoded, chunk.epochs, at.state, at.fork, curves, device)
+            at.outcomes |= conclude(pack, encoded, chunk.epochs, state, fork, curves, device)
             if chunk is chunks[-1]:
                 return at.outcomes
             assert at.fork is not None
@@ -104,30 +105,36 @@ def train_pack(
 
 
 def _all_stopped(pack: Pack, state: State) -> bool:
-    patience = np.array([config.patience for config in pack.configs])
-    return state.best is not None and bool((np.array(state.best.waited) >= patience).all())
+    if state.best is None:
+        return False
+    waited = np.array(state.best.waited).reshape(pack.shape)
+    return bool((waited >= [config.patience for config in pack.configs]).all())
 
 
 def _first_curves(pack: Pack, encoded: EncodedFolds) -> dict[int, Curves]:
     """Blank, but for what the members' snapshots have behind them."""
     schedule, sets = pack.schedule, len(encoded.folds[0].watched(pack.program.stops_early))
-    members, by_budget = (len(pack.replicas), len(pack.configs)), {}
+    by_budget = {}
     for epochs in schedule.budgets:
         evaluations = schedule.evaluations(epochs)
-        shape = *members, len(evaluations), sets
+        shape = *pack.shape, len(evaluations), sets
         curves = by_budget[epochs] = Curves(*np.full((2, *shape), np.nan, np.float32))
         taken = np.searchsorted(evaluations, schedule.fork(schedule.resumes))
-        for row, column in np.ndindex(members) if taken else ():
+        for row, column in np.ndindex(pack.shape) if taken else ():
             earlier = pack.snapshots[Member(pack.configs[column], pack.replicas[row])].curves
             curves.loss[row, column, :taken] = earlier.loss[:taken]
             curves.error[row, column, :taken] = earlier.error[:taken]
     return by_budget
 
 
-def _record(chunk: Chunk, sums: Sums, by_budget: dict[int, Curves]) -> None:
+def _record(chunk: Chunk, sums: np.ndarray, by_budget: dict[int, Curves]) -> None:
     """Enter a chunk's evaluations in the curves of every budget that passes through it."""
-    loss, error, rows = (total[:, :, : len(chunk.points)] for total in sums)
+    loss, error = np.moveaxis(sums[:, :, : len(chunk.points)], -1, 0)
     points = slice(chunk.points.start, chunk.points.stop)
     for epochs, curves in by_budget.items():
         if epochs == chunk.epochs or (chunk.shared and epochs > chunk.epochs):
-            curves.loss[:, :, points], curves.error[:, :, points] = loss / rows, error / rows
+            sets = slice(-curves.loss.shape[-1], None)
+            curves.loss[:, :, points], curves.error[:, :, points] = (
+                loss[..., sets],
+                error[..., sets],
+            )

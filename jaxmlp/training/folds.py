@@ -21,6 +21,7 @@ from jaxmlp.training.program import EncodedRows
 TRAIN_SAMPLE, VALIDATION_SAMPLE = 1000, 2000
 STOPPING_SHARE = 0.1
 ROW_STEP = 256  # data that differs by a few rows is padded to one size, and shares programs
+FEWEST_VALUES = 2**20  # and so is all small data of one width
 ALIGNMENT = 64  # bytes; JAX takes an array that is aligned so without copying it
 
 
@@ -60,16 +61,17 @@ class EncodedFolds:
     rows: EncodedRows
     folds: list[Fold]
     metric: Metric | None  # None where no rows are held out
-    _placed: dict[Any, EncodedRows] = field(default_factory=dict)
+    shuffled: dict[Any, Any] = field(default_factory=dict)  # epochs that packs share
+    _placed: dict[Any, Any] = field(default_factory=dict)
 
-    def placed(self, device: Any) -> EncodedRows:
-        """The rows on a device, put there once."""
+    def placed(self, device: Any) -> Any:
+        """The features on a device, put there once."""
         if device not in self._placed:
-            self._placed[device] = jax.device_put(self.rows, device)
+            self._placed[device] = jax.device_put(self.rows.x, device)
         return self._placed[device]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return EncodedFolds, (self.rows, self.folds, self.metric)  # devices do not travel
+        return EncodedFolds, (self.rows, self.folds, self.metric)  # caches do not travel
 
 
 @dataclass(eq=False)
@@ -154,6 +156,7 @@ class _Table:
     """Encoded rows, filled one set after another."""
 
     def __init__(self, rows: int, layout: Encoding, log_link: bool) -> None:
+        rows = max(rows, FEWEST_VALUES // layout.width)
         rows += -rows % ROW_STEP
         space = np.zeros(rows * layout.width + ALIGNMENT, np.float32)
         x = space[-space.ctypes.data % ALIGNMENT // space.itemsize :][: rows * layout.width]

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import jax
 import psutil
 
+from jaxmlp.nets.processor import multiplies_bfloat16
+
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
 USABLE_SHARE = 0.8  # of free memory; the rest covers estimates that fall short
@@ -25,13 +27,15 @@ class Capacity(NamedTuple):
     workers: int  # packs that run at once
     memory: int  # bytes that one pack may take, if it has its device to itself
     sharers: int  # workers that draw on that same memory
+    bfloat16: bool = False  # whether products are quicker in it, and the user allows it
 
 
 def local_capacity() -> Capacity:
     devices = jax.local_devices()
     if devices[0].platform == "cpu":
         workers = max(usable_cores(), len(devices))
-        return Capacity("cpu", workers, usable_memory(), workers)
+        allowed = jax.config.values["jax_default_matmul_precision"] in (None, "default", "bfloat16")
+        return Capacity("cpu", workers, usable_memory(), workers, allowed and multiplies_bfloat16())
     free = min(_free_bytes(device.memory_stats() or {}) for device in devices)
     # A pack's state is also built and checkpointed on the host.
     memory = min(int(USABLE_SHARE * free), usable_memory() // len(devices))

@@ -2,43 +2,58 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-import chex
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxmlp.nets import noise
 from jaxmlp.nets.compiling import Compiler
-from jaxmlp.nets.parameters import Variables
-from jaxmlp.training.program import EncodedRows, Learner, Program, Sums, gather
+from jaxmlp.training.program import SUMS, EncodedRows, Held, Learner, Program
+
+T = TypeVar("T")
 
 
 class Best(NamedTuple):
     """Early stopping's memory: the best weights so far, and the evaluations since."""
 
-    variables: Variables
+    variables: Held
     loss: Any
     waited: Any
     watched: Any  # evaluations up to its stop, or up to now
 
 
 class State(NamedTuple):
-    """Each array is (replicas, configurations, ...)."""
+    """Each array is (replicas, configurations, ...), unless it has been made `compact`."""
 
     learner: Learner
     best: Best | None
 
 
+class Batches(NamedTuple):
+    """Each array is (replicas, 1, batches, rows). Padding has no weight."""
+
+    indices: Any
+    y: Any
+    weights: Any
+
+
+class Monitors(NamedTuple):
+    """The sets of rows to evaluate on. Early stopping watches the last."""
+
+    blocks: Batches  # each row with its share of its set's weight
+    owners: Any  # (blocks, sets), boolean. Spare sets come first
+    in_use: Any  # how many blocks
+
+
 class Fixed(NamedTuple):
     """What stays the same throughout a pack's training."""
 
-    data: EncodedRows
+    x: Any  # (rows, features)
     hyperparameters: dict[str, Any]  # (1, configurations)
     keys: Any  # (replicas, 1)
-    monitored: Any  # (replicas, 1, blocks, rows): the sets to evaluate on, cut into blocks
-    owners: Any  # (blocks, sets), boolean. Early stopping watches the last set
+    monitors: Monitors
 
 
 class Steps(NamedTuple):
@@ -51,51 +66,57 @@ class Steps(NamedTuple):
 
 
 def advance(
-    program: Program, state: State, fixed: Fixed, steps: Steps, batches: Array
-) -> tuple[State, Sums]:
-    """Train a pack through a chunk.
+    program: Program, state: State, fixed: Fixed, steps: Steps, batches: Batches
+) -> tuple[State, Array]:
+    """Train a pack through a chunk. If there is just one batch, all steps use it.
 
-    `batches` is row indices, as (replicas, 1, steps, batch); with one step, all steps use it.
-    Returns the new state, and sums shaped (replicas, configurations, evaluations, sets).
+    Returns the new state, and the sums as (replicas, configurations, evaluations, sets, SUMS).
+    Both are `compact`, as the state must be.
     """
-    chex.assert_rank([batches, fixed.monitored], 4)
-    members, hyper = jax.tree.leaves(state)[0].shape[:2], fixed.hyperparameters
+    hyper, monitors = fixed.hyperparameters, fixed.monitors
+    members = len(fixed.keys), hyper["learning_rate"].shape[1]
 
-    def batch_at(indices: Array) -> EncodedRows:
-        rows = gather(fixed.data, indices)
-        count = jnp.maximum((indices >= 0).sum(dtype=rows.weights.dtype), 1)
-        return rows._replace(weights=rows.weights / count)
+    def repeat(start: Any, stop: Any, body: Callable[[Array, T], T], first: T) -> T:
+        def compact_body(index: Array, carried: T) -> T:
+            return compact(body(index, expanded(carried, members)))
 
-    full_batch = each_member(batch_at)(batches[:, :, 0]) if batches.shape[2] == 1 else None
+        return expanded(lax.fori_loop(start, stop, compact_body, compact(first)), members)
+
+    def rows_of(batches: Batches, index: Any) -> EncodedRows:
+        indices, y, weights = (lax.dynamic_index_in_dim(a, index, 2, False) for a in batches)
+        return EncodedRows(each_member(partial(_take, fixed.x))(indices), y, weights)
+
+    full_batch = rows_of(batches, 0) if batches.y.shape[2] == 1 else None
 
     def step(index: Array, learner: Learner) -> Learner:
-        rows = full_batch or each_member(batch_at)(batches[:, :, index])
         keys = noise.derive(fixed.keys, (steps.first + index).reshape(1, 1))
         update = partial(program.step, factor=steps.rate_factors[index])
-        return each_member(update)(learner, hyper, rows, keys)
+        return each_member(update)(learner, hyper, full_batch or rows_of(batches, index), keys)
 
-    def stretch(index: Array, carried: tuple[State, Sums]) -> tuple[State, Sums]:
+    def stretch(index: Array, carried: tuple[State, Array]) -> tuple[State, Array]:
         (learner, best), sums = carried
-        learner = lax.fori_loop(steps.bounds[index], steps.bounds[index + 1], step, learner)
+        learner = repeat(steps.bounds[index], steps.bounds[index + 1], step, learner)
 
-        def add_block(block: Array, sums: Sums) -> Sums:
-            rows = each_member(partial(gather, fixed.data))(fixed.monitored[:, :, block])
-            more = each_member(program.sums)(learner.variables, hyper, rows)
-            here = (jnp.arange(len(steps.bounds) - 1) == index)[:, None] & fixed.owners[block][None]
-            return jax.tree.map(
-                lambda old, new: jnp.where(here, old + new[..., None, None], old), sums, more
+        def add_block(block: Array, sums: Array) -> Array:
+            more = each_member(program.sums)(
+                learner.variables, hyper, rows_of(monitors.blocks, block)
             )
+            here = (jnp.arange(len(steps.bounds) - 1) == index)[:, None] & monitors.owners[block][
+                None
+            ]
+            return jnp.where(here[None, None, ..., None], sums + more[:, :, None, None], sums)
 
         due = index < steps.stretches - 1
-        sums = lax.fori_loop(0, due * len(fixed.owners), add_block, sums)
+        sums = repeat(0, due * monitors.in_use, add_block, sums)
         if best is not None:
             watching = due & (best.waited < hyper["patience"])
-            loss = sums.loss[:, :, index, -1]
+            loss = sums[:, :, index, -1, SUMS.index("loss")]
             best = each_member(_remember)(best, learner.variables, loss, watching)
         return State(learner, best), sums
 
-    zeros = jnp.zeros((*members, len(steps.bounds) - 1, fixed.owners.shape[1]), jnp.float32)
-    return lax.fori_loop(0, steps.stretches, stretch, (state, Sums(zeros, zeros, zeros)))
+    shape = *members, len(steps.bounds) - 1, monitors.owners.shape[1], len(SUMS)
+    first = expanded(state, members), jnp.zeros(shape, jnp.float32)
+    return compact(repeat(0, steps.stretches, stretch, first))
 
 
 def each_member(function: Callable) -> Callable:
@@ -117,7 +138,26 @@ def _over_first_axis(function: Callable) -> Callable:
     return mapped
 
 
-def _remember(best: Best, variables: Variables, loss: Array, watching: Array) -> Best:
+def compact(tree: T) -> T:
+    """Without member axes of length 1, with which XLA would copy each array at every step."""
+
+    def reshaped(array: Any) -> Any:
+        return array.reshape([*(n for n in array.shape[:2] if n > 1), *array.shape[2:]])
+
+    return jax.tree.map(reshaped, tree)
+
+
+def expanded(tree: T, members: tuple[int, int]) -> T:
+    """A compact tree with both member axes again."""
+    kept = sum(length > 1 for length in members)
+    return jax.tree.map(lambda array: array.reshape(members + array.shape[kept:]), tree)
+
+
+def _take(x: Array, indices: Array) -> Array:
+    return jnp.take(x, indices, axis=0, mode="clip")
+
+
+def _remember(best: Best, variables: Held, loss: Array, watching: Array) -> Best:
     improved = watching & (loss < best.loss)
     waiting = best._replace(waited=best.waited + watching, watched=best.watched + watching)
     fresh = Best(variables, loss, jnp.zeros_like(best.waited), waiting.watched)
@@ -126,7 +166,7 @@ def _remember(best: Best, variables: Variables, loss: Array, watching: Array) ->
 
 @lru_cache(maxsize=64)
 def compiled_loop(program: Program) -> Compiler:
-    def train_chunk(*arguments: Any) -> tuple[State, Sums]:
+    def train_chunk(*arguments: Any) -> tuple[State, Array]:
         return advance(program, *arguments)
 
     return Compiler(train_chunk, program.description, donates=True)

@@ -12,41 +12,70 @@ from jaxmlp.config import Custom
 from jaxmlp.nets.architecture import Architecture
 from jaxmlp.nets.hyperparameters import Hyperparameters
 from jaxmlp.nets.parameters import Params
+from jaxmlp.training.buffers import Buffers, Layout
 
 NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
 ADAM_MOMENTUM = 0.9  # beside Muon, which takes the axis
 
 
+def layout_for(kind: str | Custom, architecture: Architecture) -> Layout:
+    """Muon needs its matrices' shapes, and a user's optimiser gets the whole tree."""
+    keeps_shape = jax.tree.map(
+        lambda gain: isinstance(kind, Custom) or (kind == "muon" and gain > 0),
+        muon_gains(architecture),
+    )
+    return Layout.of(architecture.shapes["params"], keeps_shape)
+
+
 def optimizer_for(
-    kind: str | Custom, architecture: Architecture, hyper: Hyperparameters, factor: Any
+    kind: str | Custom, layout: Layout, hyper: Hyperparameters, factor: Any
 ) -> optax.GradientTransformation:
-    """The optimiser at a step where the schedule multiplies the rates by `factor`."""
-    rate = hyper.learning_rate * factor
+    """The optimiser of `Buffers`, at a step where the schedule multiplies the rates by `factor`."""
+    rate, flat, shaped = hyper.learning_rate * factor, optax.identity(), optax.identity()
     if isinstance(kind, Custom):
-        return kind.code if hasattr(kind.code, "update") else kind.code(rate)
-    decay, descend = optax.add_decayed_weights(hyper.weight_decay), optax.scale(-rate)
+        return _side_by_side(flat, kind.code if hasattr(kind.code, "update") else kind.code(rate))
+    # Biases and their like do not decay.
+    decays = layout.marks(jax.tree.map(lambda leaf: leaf.ndim > 1, layout.shapes)).flat
+    decay = _add_decayed_weights([hyper.weight_decay * marks for marks in decays])
     if kind == "sgd":  # its decay is an L2 penalty, and the others' is decoupled
-        direction = optax.trace(hyper.momentum)
-        matrices = optax.chain(decay, direction, descend)
+        flat = optax.chain(decay, optax.trace(hyper.momentum), optax.scale(-rate))
     else:
         beta1 = hyper.momentum if kind == "adam" else ADAM_MOMENTUM
-        direction = optax.scale_by_adam(beta1, hyper.beta2)
-        matrices = optax.chain(direction, decay, descend)
-    # Biases and their like do not decay. As one vector they need fewer kernels, so compile sooner.
-    groups = {"matrix": matrices, "vector": optax.chain(optax.flatten(direction), descend)}
+        flat = optax.chain(optax.scale_by_adam(beta1, hyper.beta2), decay, optax.scale(-rate))
     if kind == "muon":
-        groups["muon"] = optax.chain(
+        shaped = optax.chain(
             optax.trace(hyper.momentum, nesterov=True),
             _orthogonalised(hyper.muon_gains),
-            decay,
+            optax.add_decayed_weights(hyper.weight_decay),
             optax.scale(-hyper.muon_rate * factor),
         )
+    return _side_by_side(flat, shaped)
 
-    def group(leaf: Any, gain: float) -> str:
-        return "muon" if gain and kind == "muon" else "matrix" if leaf.ndim > 1 else "vector"
 
-    labels = jax.tree.map(group, architecture.shapes["params"], muon_gains(architecture))
-    return optax.partition({name: groups[name] for name in jax.tree.leaves(labels)}, labels)
+def _side_by_side(*parts: optax.GradientTransformation) -> optax.GradientTransformation:
+    """One for each field of `Buffers`. `optax.partition` would show each the other's fields."""
+
+    def init(params: Any) -> Any:
+        return tuple(part.init(own) for part, own in zip(parts, params, strict=True))
+
+    def update(gradient: Any, states: Any, params: Any = None) -> tuple[Buffers, Any]:
+        each = zip(parts, gradient, states, params, strict=True)
+        updates, states = zip(*(part.update(*own) for part, *own in each), strict=True)
+        return Buffers(*updates), states
+
+    return optax.GradientTransformation(init, update)
+
+
+def _add_decayed_weights(decays: list[Array]) -> optax.GradientTransformation:
+    """As Optax's, with a decay for each value."""
+    return optax.stateless(
+        lambda updates, params: jax.tree.map(lambda u, p, d: u + d * p, updates, params, decays)
+    )
+
+
+def shrunk(values: Array, amount: Array) -> Array:
+    """An L1 penalty's step, which sets useless values to exactly 0."""
+    return jnp.sign(values) * jnp.maximum(jnp.abs(values) - amount, 0)
 
 
 def muon_gains(architecture: Architecture) -> Params:
@@ -91,8 +120,6 @@ def _orthogonalised(gains: Params) -> optax.GradientTransformation:
     def update(updates: Params, params: Params | None) -> Params:
         matrices, layout = jax.tree.flatten(updates)
         results = jax.tree.unflatten(layout, orthogonalise(matrices))
-        return jax.tree.map(
-            lambda gain, u: u if isinstance(u, optax.MaskedNode) else gain * u, gains, results
-        )
+        return jax.tree.map(lambda gain, u: None if u is None else gain * u, gains, results)
 
     return optax.stateless(update)

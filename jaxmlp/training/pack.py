@@ -35,6 +35,10 @@ class Pack:
         return Variant.of(self.configs[0])
 
     @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.replicas), len(self.configs)
+
+    @property
     def size(self) -> int:
         return len(self.configs) * len(self.replicas)
 
@@ -71,9 +75,10 @@ def step_work(program: Program, batch: int) -> int:
     """One member's step in floating-point operations, with its other costs in that currency."""
     architecture = program.architecture
     work = 6 * batch * architecture.parameters
-    work += ELEMENT_WORK * (architecture.parameters + batch * _units(program))
     if architecture.sizes[0] == architecture.dimensions.inputs:  # raw inputs need no gradient
         work -= 2 * batch * architecture.sizes[0] * architecture.sizes[1]
+    work //= 2 if program.tracing.bfloat16 else 1
+    work += ELEMENT_WORK * (architecture.parameters + batch * _units(program))
     if program.optimizer == "muon":
         shapes = jax.tree.leaves(architecture.hidden_matrices(), lambda n: isinstance(n, tuple))
         work += sum(min(s) ** 2 * (4 * max(s) + 10 * min(s)) for s in shapes if s)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Literal, NamedTuple
@@ -15,11 +15,15 @@ from jaxmlp.training.members import Member, Replica, Snapshot
 from jaxmlp.training.pack import Pack
 from jaxmlp.training.program import Program
 from jaxmlp.training.schedule import Schedule
+from jaxmlp.training.sharing import compile_work
 
 CPU_CACHE = 14 * 2**20  # bytes; on a CPU, a pack that outgrows its cache gains nothing more
+FULL_CACHE_COST = 0.1  # and one that fills it is slower by this share
 CPU_CHUNK_WORK, GPU_CHUNK_WORK = 5e10, 2e13  # operations between two looks at Ctrl-C
 MOST_CHUNK_STEPS, MOST_GPU_CHUNK_STEPS = 512, 4096
 MOST_CHUNK_INDICES = 2**22
+GATHER_WORK, CACHED_GATHER_WORK = 120, 35  # for each value of a batch
+LAUNCH_WORK = {"cpu": 1e6, "gpu": 1e9}  # operations that take as long as a step of an empty pack
 
 
 @dataclass(frozen=True)
@@ -30,8 +34,7 @@ class Request:
     keeps_weights: bool = False
     keeps_fork: bool = False
     kept_rows: int = 0
-    # What a CPU pack may hold. A search in stages keeps to the piece that it may later drop, so
-    # that every stage has the same shapes and compiles nothing.
+    # The least that a later stage may train. A larger CPU pack would have it compile again.
     piece: Literal["any", "configuration", "member"] = "any"
     snapshots: Mapping[Member, Snapshot] = field(default_factory=dict)  # by member, without epochs
 
@@ -55,15 +58,20 @@ def plan(
     programs: Mapping[Config, Program],
     request: Request,
     capacity: Capacity,
+    compiled: Container[tuple[Program, tuple[int, int]]] = (),
 ) -> list[Pack]:
-    """The packs that train `members`, in the order to start them. Grid order plays no part."""
+    """The packs that train `members`, in the order to start them. Grid order plays no part.
+
+    `compiled` has the program and the shape of each pack of the earlier stages.
+    """
     by_program = defaultdict(list)
     for whole in _wholes(folds, members, programs, request):
         by_program[whole.program].append(whole)
     work = {program: sum(w.work for w in wholes) for program, wholes in by_program.items()}
     cut = []
     for program, wholes in by_program.items():
-        block = _best_block(wholes, capacity, work[program] / sum(work.values()), request)
+        share = work[program] / sum(work.values())
+        block = _best_block(wholes, capacity, share, request, compiled)
         packs = [pack for whole in wholes for pack in _cut(whole, block, capacity, request)]
         cut.append(sorted(packs, key=lambda pack: -pack.work))
     cut.sort(key=lambda packs: -packs[0].work)
@@ -105,7 +113,11 @@ def _wholes(
 
 
 def _best_block(
-    wholes: Sequence[Pack], capacity: Capacity, share_of_work: float, request: Request
+    wholes: Sequence[Pack],
+    capacity: Capacity,
+    share_of_work: float,
+    request: Request,
+    compiled: Container[tuple[Program, tuple[int, int]]],
 ) -> Block:
     """One size for all the packs of a program, so that it compiles once."""
     first, on_cpu = wholes[0], capacity.platform == "cpu"
@@ -121,15 +133,24 @@ def _best_block(
     # A small program need not keep every worker busy by itself.
     workers = min(capacity.workers, math.ceil(4 * capacity.workers * share_of_work))
     members = sum(whole.size for whole in wholes)
+    piece = request.piece if on_cpu else "any"
+    steps = sum(whole.size * whole.schedule.steps for whole in wholes) / members
+    values = first.batch * first.program.architecture.dimensions.inputs
+    is_cached = 4 * values * first.schedule.steps_per_epoch < CPU_CACHE
+    gathering = values * (CACHED_GATHER_WORK if is_cached else GATHER_WORK)
 
     def duration(block: Block) -> float:
-        """In members' steps. Each replica's batch, and each pack, adds a little."""
+        """In operations of one worker."""
         rounds = math.ceil(members / math.prod(block) / workers)
-        return rounds * (math.prod(block) + 0.3 * block.replicas + 0.3)
+        pack = _part(first, block)
+        step = pack.step_work * (1 + on_cpu * FULL_CACHE_COST * pack.hot_bytes / cache)
+        step += block.replicas * gathering + LAUNCH_WORK["cpu" if on_cpu else "gpu"]
+        now, later = (first.program, block) not in compiled, piece != "any" and block.configs > 1
+        compiling = (now + later * share_of_work) * compile_work(capacity.platform)
+        return rounds * steps * step + compiling
 
-    piece = request.piece if on_cpu else "any"
     heights = _divisors(1 if piece == "member" else math.gcd(*(len(w.replicas) for w in wholes)))
-    widths = _divisors(1 if piece != "any" else math.gcd(*(len(w.configs) for w in wholes)))
+    widths = _divisors(1 if piece == "member" else math.gcd(*(len(w.configs) for w in wholes)))
     seeds = sum(replica.fold == first.replicas[0].fold for replica in first.replicas)
     heights = [n for n in heights if seeds % n == 0 or n % seeds == 0]  # folds are scored whole
     blocks = (Block(*shape) for shape in product(heights, widths))

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import chex
@@ -16,12 +16,16 @@ from jax import Array
 
 from jaxmlp.config import Config, Custom
 from jaxmlp.nets import noise
-from jaxmlp.nets.architecture import Architecture, Batch, Dimensions, architecture_of
+from jaxmlp.nets.architecture import Architecture, Batch, BuiltIn, Dimensions, architecture_of
 from jaxmlp.nets.hyperparameters import Hyperparameters, Tracing
 from jaxmlp.nets.losses import LOSSES, Loss
 from jaxmlp.nets.network import Network
 from jaxmlp.nets.parameters import Variables, stacked
-from jaxmlp.training.optimizers import muon_gains, optimizer_for
+from jaxmlp.training.buffers import Buffers, Layout
+from jaxmlp.training.optimizers import layout_for, muon_gains, optimizer_for, shrunk
+
+SUMS = "loss", "error"  # over a set of rows, by their weights
+BFLOAT16_INPUTS, BFLOAT16_BATCH = 256, 32  # with fewer, rounding takes as long as it saves
 
 
 class EncodedRows(NamedTuple):
@@ -30,16 +34,15 @@ class EncodedRows(NamedTuple):
     weights: Any
 
 
-class Sums(NamedTuple):
-    """Over a set of rows, each weighted."""
+class Held(NamedTuple):
+    """Variables as they are held in training."""
 
-    loss: Any
-    error: Any
-    rows: Any
+    params: Buffers
+    others: Variables  # such as batch statistics
 
 
 class Learner(NamedTuple):
-    variables: Variables
+    variables: Held
     opt_state: optax.OptState
 
 
@@ -75,13 +78,26 @@ class Program:
             first.batch_size,
         )
 
+    def in_bfloat16(self) -> "Program":
+        """With bfloat16 products if they are quicker. A regression may need all its digits."""
+        architecture, config = self.architecture, self.architecture.config
+        suits = (
+            self.classifies
+            and isinstance(architecture, BuiltIn)
+            and bool(config.hidden)
+            and config.embedding == "none"
+            and architecture.dimensions.inputs >= BFLOAT16_INPUTS
+            and not (isinstance(self.batch_size, int) and self.batch_size < BFLOAT16_BATCH)
+        )
+        return replace(self, tracing=replace(self.tracing, bfloat16=suits))
+
     @property
     def description(self) -> str | None:
         """The same in every process; None if any of it is a user's code."""
         losses = [name for name, loss in LOSSES.items() if loss == self.loss]
         if self.architecture.config.network or isinstance(self.optimizer, Custom) or not losses:
             return None
-        return repr(vars(self) | {"loss": losses})
+        return repr(replace(self, loss=losses))  # type: ignore[arg-type]
 
     def unpadded(self, config: Config) -> Architecture:
         return architecture_of(config, self.architecture.dimensions)
@@ -94,37 +110,54 @@ class Program:
             arrays["muon_gains"] = jax.tree.map(np.float32, gains)
         return arrays
 
-    def first_opt_state(self, params: Any, arrays: dict[str, Any]) -> optax.OptState:
+    @cached_property
+    def layout(self) -> Layout:
+        return layout_for(self.optimizer, self.architecture)
+
+    def held(self, variables: Variables) -> Held:
+        others = {name: own for name, own in variables.items() if name != "params"}
+        return Held(self.layout.buffers(variables["params"]), others)
+
+    def variables(self, held: Held) -> Variables:
+        return held.others | {"params": self.layout.params(held.params)}
+
+    def first_opt_state(self, params: Buffers, arrays: dict[str, Any]) -> optax.OptState:
         hyper = self.tracing.of_member(arrays)
-        return optimizer_for(self.optimizer, self.architecture, hyper, 1.0).init(params)
+        return optimizer_for(self.optimizer, self.layout, hyper, 1.0).init(params)
 
     def step(
         self, learner: Learner, arrays: dict[str, Any], rows: EncodedRows, key: Array, factor: Array
     ) -> Learner:
         """One update on rows whose weights are their shares of the loss."""
-        hyper, (variables, opt_state) = self.tracing.of_member(arrays), learner
-        batch = self._perturbed(self._batch(rows), hyper, key)
-        gradient, updated = self.architecture.gradient(variables, batch, self.loss, hyper, key)
-        optimizer = optimizer_for(self.optimizer, self.architecture, hyper, factor)
-        updates, opt_state = optimizer.update(gradient, opt_state, variables["params"])
-        params = optax.apply_updates(variables["params"], updates)
-        params = self.architecture.after_step(params, hyper, hyper.learning_rate * factor)
-        return Learner(variables | updated | {"params": params}, opt_state)
+        hyper, (held, opt_state) = self.tracing.of_member(arrays), learner
+        batch, variables = self._perturbed(rows, hyper, key), self.variables(held)
+        by_name, updated = self.architecture.gradient(variables, batch, self.loss, hyper, key)
+        gradient = self.layout.buffers(by_name, jnp.concatenate)
+        optimizer = optimizer_for(self.optimizer, self.layout, hyper, factor)
+        updates, opt_state = optimizer.update(gradient, opt_state, held.params)
+        params: Any = optax.apply_updates(held.params, updates)
+        if hyper.input_sparsity is not None:
+            amount = hyper.input_sparsity * hyper.learning_rate * factor
+            marks = self.layout.marks(self.architecture.input_scales())
+            params = jax.tree.map(
+                lambda p, m: shrunk(p, amount * m) if m.any() else p, params, marks
+            )
+        return Learner(Held(params, held.others | updated), opt_state)
 
-    def sums(self, variables: Variables, arrays: dict[str, Any], rows: EncodedRows) -> Sums:
+    def sums(self, held: Held, arrays: dict[str, Any], rows: EncodedRows) -> Array:
         x, targets, weights = self._batch(rows)
-        outputs, _ = self.architecture.apply(variables, x, self.tracing.of_member(arrays))
+        outputs, _ = self.architecture.apply(
+            self.variables(held), x, self.tracing.of_member(arrays)
+        )
         chex.assert_equal_shape([outputs, targets])
         losses = self.loss.value(outputs, targets)
         chex.assert_equal_shape([losses, weights])
         if self.classifies:
-            own = jnp.where(targets > 0, outputs, -jnp.inf).max(axis=0)
-            rival = jnp.where(targets > 0, -jnp.inf, outputs).max(axis=0)
-            errors = 1 - (own > rival).astype(losses.dtype)
+            own = (targets * outputs).sum(axis=0, keepdims=True)
+            errors = ((outputs >= own).sum(axis=0) != 1).astype(losses.dtype)  # a tie is an error
         else:
             errors = jnp.abs((jnp.exp(outputs) if self.log_link else outputs) - targets)[0]
-        # One reduction compiles sooner than three.
-        return Sums(*(jnp.stack([losses, errors, jnp.ones_like(losses)]) * weights[None]).sum(1))
+        return (jnp.stack([losses, errors]) * weights[None]).sum(axis=1)
 
     def _batch(self, rows: EncodedRows) -> Batch:
         inputs, _, outputs = self.architecture.dimensions
@@ -134,20 +167,14 @@ class Program:
             targets = jax.nn.one_hot(rows.y, outputs, dtype=rows.x.dtype, axis=0)
         return Batch(rows.x.T, targets, rows.weights)
 
-    def _perturbed(self, batch: Batch, hyper: Hyperparameters, key: Array) -> Batch:
-        x, targets, weights = batch
+    def _perturbed(self, rows: EncodedRows, hyper: Hyperparameters, key: Array) -> Batch:
+        if hyper.input_noise is not None:
+            added = hyper.input_noise * noise.bell_noise(noise.derive(key, 0), rows.x.shape)
+            rows = rows._replace(x=rows.x + added)
+        x, targets, weights = self._batch(rows)
         if self.classifies:
             targets += hyper.label_smoothing * (1 / len(targets) - targets)
-        if hyper.input_noise is not None:
-            x += hyper.input_noise * noise.bell_noise(noise.derive(key, 0), x.shape)
         return Batch(x, targets, weights)
-
-
-def gather(data: EncodedRows, indices: Array) -> EncodedRows:
-    """These rows. An index of −1 is padding: the first row again, with no weight."""
-    chosen = jnp.where(indices >= 0, indices, indices[0])  # batch statistics see padding too
-    x, y, weights = (jnp.take(column, chosen, axis=0, mode="clip") for column in data)
-    return EncodedRows(x, y, jnp.where(indices >= 0, weights, 0))
 
 
 @lru_cache(maxsize=256)
@@ -161,11 +188,11 @@ def code_digest(config: Config, dimensions: Dimensions) -> str:
     targets = np.zeros(2, np.int32 if program.classifies else np.float32)
     rows = EncodedRows(np.zeros((2, dimensions.inputs), np.float32), targets, np.ones(2, "f4"))
 
-    def step(variables: Variables) -> Learner:
-        learner = Learner(variables, program.first_opt_state(variables["params"], arrays))
+    def step(held: Held) -> Learner:
+        learner = Learner(held, program.first_opt_state(held.params, arrays))
         return program.step(learner, arrays, rows, jnp.uint32(0), jnp.float32(1))
 
-    traced = jax.make_jaxpr(step)(variables)
+    traced = jax.make_jaxpr(step)(program.held(variables))
     digest = hashlib.sha256(re.sub("0x[0-9a-f]+", "", str(traced)).encode())
     for array in (*traced.consts, *jax.tree.leaves(variables)):
         digest.update(np.asarray(array).tobytes())

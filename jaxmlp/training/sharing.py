@@ -15,10 +15,14 @@ from jaxmlp.training.program import Program
 Wanted = Mapping[Config, Sequence[Replica]]
 Widths = tuple[int, ...]
 
-COMPILE_WORK = {"cpu": 2.5e11, "gpu": 2e13}  # operations that take as long as compiling a program
 MOST_LISTED = 6  # shapes of one depth; more are taken for a sample, and share at most
 MOST_PADDED = 3
 _NOT_STATIC = axes_with(*(role for role in Role if role != Role.STATIC))
+
+
+def compile_work(platform: str) -> float:
+    """The operations that take as long as compiling a program."""
+    return 1.5e11 if platform == "cpu" else 2e13
 
 
 def programs_for(
@@ -42,7 +46,7 @@ def programs_for(
         for config in longest.values():
             epochs[config.hidden] += (config.epochs or 1) * len(wanted[config])
         batch = family[0].batch_size if isinstance(family[0].batch_size, int) else rows
-        threshold = COMPILE_WORK.get(platform, COMPILE_WORK["gpu"]) / rows
+        threshold = compile_work(platform) / rows
         for shapes in _merged(epochs, dimensions, min(batch, rows), threshold):
             configs = [config for config in family if config.hidden in shapes]
             programs |= dict.fromkeys(

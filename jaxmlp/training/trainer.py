@@ -48,6 +48,7 @@ class Trainer:
     work_done: int = 0  # operations, as packs estimate them
     plans: list[dict[str, Any]] = field(default_factory=list)  # for the record
     under_way: threading.Event = field(default_factory=threading.Event)  # set by the first steps
+    _compiled: set[tuple[Program, tuple[int, int]]] = field(default_factory=set)
 
     def train(
         self,
@@ -95,8 +96,17 @@ class Trainer:
         return outcomes
 
     def programs(self, folds: Folds, wanted: Wanted) -> dict[Config, Program]:
-        rows = max(len(train) for train, _ in folds.splits) if folds.splits else len(folds.data)
-        return programs_for(wanted, folds.dimensions, rows, self.executor.capacity.platform)
+        capacity = self.executor.capacity
+        # For all the rows, whatever the splits, so that a refit has its search's programs.
+        programs = programs_for(wanted, folds.dimensions, len(folds.data), capacity.platform)
+        if capacity.bfloat16 and folds.scale:  # unscaled numbers may differ only in late digits
+            return {config: program.in_bfloat16() for config, program in programs.items()}
+        return programs
+
+    def device(self, folds: Folds, wanted: Wanted) -> dict[str, str]:
+        """The kind of device, and the lowest precision of the products that train these members."""
+        rounds = any(program.tracing.bfloat16 for program in self.programs(folds, wanted).values())
+        return self.executor.device | ({"matmul_precision": "bfloat16"} if rounds else {})
 
     def _run(self, job: Job) -> Outcomes:
         def report(work: float) -> None:
@@ -127,7 +137,7 @@ class Trainer:
 
         def packs_for(capacity: Capacity) -> list[Pack]:
             capacity = capacity._replace(memory=max(0, capacity.memory - data))
-            return plan(folds, members, programs, request, capacity)
+            return plan(folds, members, programs, request, capacity, self._compiled)
 
         if first != room and first.platform == room.platform:
             with suppress(InputError):
@@ -137,7 +147,8 @@ class Trainer:
         return packs_for(room)
 
     def _note(self, title: str, packs: Sequence[Pack]) -> None:
-        shapes = ((p.program.architecture.sizes, len(p.replicas), len(p.configs)) for p in packs)
+        self._compiled |= {(pack.program, pack.shape) for pack in packs}
+        shapes = ((pack.program.architecture.sizes, *pack.shape) for pack in packs)
         names = "sizes", "replicas", "configurations"
         for shape, count in Counter(shapes).items():
             self.plans.append(
