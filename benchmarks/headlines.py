@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from benchmarks.bench import OURS, WARM
-from benchmarks.peers import TUNED_JAX
+from benchmarks.peers import FLOAT32_JAX, TUNED_JAX
 from benchmarks.race import TIMED
 
 
@@ -22,6 +22,7 @@ HEADLINES = [
     Headline("Digits, warm cache", "search", "digits", TUNED_JAX + WARM, OURS + WARM),
     Headline("Digits, GridSearchCV", "search", "digits", "scikit-learn", OURS, at_least=12),
     Headline("MNIST, empty cache", "search", "mnist", TUNED_JAX, OURS, at_least=1.8),
+    Headline("MNIST, peer in float32", "search", "mnist", FLOAT32_JAX, OURS),
     Headline("MNIST, warm cache", "search", "mnist", TUNED_JAX + WARM, OURS + WARM),
     Headline(
         "One network, small",

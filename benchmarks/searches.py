@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks import inputs
 from benchmarks.bench import OURS, WARM, Bench, Contender
-from benchmarks.peers import PEERS, TUNED_JAX
+from benchmarks.peers import FLOAT32_JAX, PEERS, TUNED_JAX
 from benchmarks.peers.work import Config, Stage
 
 DIGITS_GRID = {
@@ -42,7 +42,7 @@ def digits(bench: Bench) -> None:
 
 
 def mnist(bench: Bench) -> None:
-    compare(bench, "mnist", None, MNIST_GRID, [TUNED_JAX], rounds=1)
+    compare(bench, "mnist", None, MNIST_GRID, [TUNED_JAX, FLOAT32_JAX], rounds=1)
 
 
 def compare(
@@ -93,6 +93,8 @@ def pose_for_peers(data: Any, axes: dict[str, Any], seeds: int, device: str) -> 
     """The grid, splits and scaling that the command arrives at."""
     import jaxmlp
     from jaxmlp.data import Dataset, Encoding, folds
+    from jaxmlp.nets.processor import multiplies_bfloat16
+    from jaxmlp.training.program import BFLOAT16_INPUTS
 
     def stage(fitted: Dataset, scored: Dataset) -> Stage:
         encoding = Encoding.fit(fitted)
@@ -103,12 +105,15 @@ def pose_for_peers(data: Any, axes: dict[str, Any], seeds: int, device: str) -> 
     splits = jaxmlp.read(data)
     [split] = folds(splits.train, seed=0)
     shared = [field.name for field in fields(Config)]
+    search = stage(*map(splits.train.take, split))
+    is_wide = search.x.shape[1] >= BFLOAT16_INPUTS
     return {
-        "search": stage(*map(splits.train.take, split)),
+        "search": search,
         "refit": stage(splits.train, splits.test),
         "configs": [Config(*(getattr(c, name) for name in shared)) for c in jaxmlp.grid(**axes)],
         "seeds": seeds,
         "xla_options": xla_options(device),
+        "bfloat16": is_wide and device == "cpu" and multiplies_bfloat16(),
     }
 
 

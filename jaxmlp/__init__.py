@@ -3,11 +3,13 @@
 Names load on first use, so that importing the package, or asking the command for help, is instant.
 """
 
+import sys
+from contextlib import nullcontext
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from jaxmlp import forks as forks  # it must see every fork, from the start
-from jaxmlp.collector import relaxed_collector
+from jaxmlp.collector import lasting_objects
 
 if TYPE_CHECKING:
     from jaxmlp.api.result import SearchResult
@@ -55,8 +57,9 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
-            with relaxed_collector():
-                return getattr(import_module(f"jaxmlp.{module}"), name)
+            home = f"jaxmlp.{module}"
+            with nullcontext() if home in sys.modules else lasting_objects():
+                return getattr(import_module(home), name)
     raise AttributeError(f"module 'jaxmlp' has no attribute {name!r}")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 RELAXED = 1_000_000  # new objects between two collections; Python's own is 700 or 2,000
+MOST_IMMORTALS = 1000  # objects that some versions of Python start with frozen
 _holder = threading.Lock()
 
 
@@ -22,3 +23,15 @@ def relaxed_collector() -> Iterator[None]:
     finally:
         gc.set_threshold(*usual)
         _holder.release()
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """What is made meanwhile goes to the collector's oldest generation without a visit."""
+    with relaxed_collector():
+        try:
+            yield
+        finally:
+            if gc.get_freeze_count() <= MOST_IMMORTALS:  # or it would undo the caller's freezing
+                gc.freeze()
+                gc.unfreeze()

@@ -37,7 +37,7 @@ def search(peer: Peer, problem: dict, device: str, sample: int) -> dict:
     rows = problem["search"]
     few = replace(rows, x=rows.x[:128], y=rows.y[:128], fitted=64)
     stages = {"warm-up": few, "search": rows, "refit": problem["refit"]}
-    with Workers(peer, stages, device, problem["xla_options"]) as workers:
+    with Workers(peer, stages, device, problem["xla_options"], problem["bfloat16"]) as workers:
         if sampling:  # starting workers and libraries is paid once, so it must not be scaled
             config = replace(problem["configs"][0], epochs=1, schedule="constant")
             workers.score("warm-up", stacks_of([config], range(2 * workers.count), False))

@@ -14,11 +14,33 @@ from jax import Array
 from benchmarks.peers.work import Config, Stack, Stage
 
 
+@jax.custom_vjp
+def bfloat16_product(x: Array, weight: Array) -> Array:
+    """For weights as (outputs, inputs). With JAX's own gradient, XLA falls back to float32."""
+    return _contract(x, weight, 1)
+
+
+def _bfloat16_gradient(factors: tuple[Array, Array], delta: Array) -> tuple[Array, Array]:
+    x, weight = factors
+    transposed = jax.lax.optimization_barrier(delta.T.ravel()).reshape(delta.shape[::-1])
+    return _contract(delta, weight, 0).astype(x.dtype), _contract(transposed, x, 0)
+
+
+def _contract(left: Array, right: Array, axis: int) -> Array:
+    left, right = left.astype(jnp.bfloat16), right.astype(jnp.bfloat16)
+    return jnp.tensordot(left, right, (1, axis), preferred_element_type=jnp.float32)
+
+
+bfloat16_product.defvjp(lambda *factors: (bfloat16_product(*factors), factors), _bfloat16_gradient)
+
+
 def forward(config: Config, layers: list, x: Array, key: Array | None = None) -> Array:
+    """Inputs in bfloat16 have the hidden layers multiply in it."""
+    product = bfloat16_product if x.dtype == jnp.bfloat16 else jnp.matmul
     if key is not None and config.input_noise:
         x += config.input_noise * jax.random.normal(key, x.shape)
     for number, (weight, bias) in enumerate(layers[:-1]):
-        x = getattr(jax.nn, config.activation)(x @ weight + bias)
+        x = getattr(jax.nn, config.activation)(product(x, weight) + bias)
         if key is not None and config.dropout:
             dropped = jax.random.bernoulli(jax.random.fold_in(key, number), config.dropout, x.shape)
             x = jnp.where(dropped, 0, x / (1 - config.dropout))
@@ -67,20 +89,24 @@ def compiled(xla_options: tuple[tuple[str, Any], ...] | None) -> tuple[Callable,
 
 
 @lru_cache(maxsize=1)
-def placed(stage: Stage) -> Any:
-    parts = (np.split(column, [stage.fitted]) for column in (stage.x, stage.y))
+def placed(stage: Stage, bfloat16: bool) -> Any:
+    x = stage.x.astype(jnp.bfloat16) if bfloat16 else stage.x
+    parts = (np.split(column, [stage.fitted]) for column in (x, stage.y))
     return jax.device_put(list(zip(*parts, strict=True)))
 
 
 class Learner:
-    def __init__(self, stage: Stage, stack: Stack, xla_options: dict | None) -> None:
+    def __init__(
+        self, stage: Stage, stack: Stack, xla_options: dict | None, bfloat16: bool
+    ) -> None:
         self.stage, self.rng = stage, np.random.default_rng(stack.seeds)
         self.config = stack.config.program()
         options = None if xla_options is None else tuple(xla_options.items())
         self._run_epoch, self._accuracies = compiled(options)
         self.peak_rates = np.repeat(np.array(stack.rates, np.float32), len(stack.seeds))
-        self.fitted, self.scored = placed(stage)
-        layers = [(w.mT, b) for w, b in stack.first_layers(stage.sizes(self.config))]
+        self.fitted, self.scored = placed(stage, bfloat16)
+        *hidden, (weight, bias) = stack.first_layers(stage.sizes(self.config))
+        layers = [*((w if bfloat16 else w.mT, b) for w, b in hidden), (weight.mT, bias)]
         shapes = jax.eval_shape(jax.vmap(adamw(self.config, 0).init), layers)
         moments = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
         keys = self.rng.integers(2**32, size=(len(stack), 2), dtype=np.uint32)

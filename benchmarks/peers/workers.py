@@ -20,12 +20,20 @@ class Workers:
     """Open this before JAX or PyTorch starts, as it may fork."""
 
     def __init__(
-        self, peer: Peer, stages: dict[str, Stage], device: str, xla_options: dict
+        self,
+        peer: Peer,
+        stages: dict[str, Stage],
+        device: str,
+        xla_options: dict,
+        bfloat16: bool = False,
     ) -> None:
         self.peer, self.pool = peer, None
         self.count = joblib.cpu_count() if peer.per_core and device == "cpu" else 1
         settings: dict[str, dict[str, Any]] = {
-            "plain_jax": {"xla_options": xla_options if peer.tuned else None},
+            "plain_jax": {
+                "xla_options": xla_options if peer.tuned else None,
+                "bfloat16": bfloat16 and peer.bfloat16,
+            },
             "torch_loop": {"device": device, "fused": peer.per_core},
             "torch_vmap": {"device": device, "compiled": peer.tuned},
         }

@@ -11,13 +11,13 @@ import sys
 from collections.abc import Callable
 
 from jaxmlp.cli.interrupts import INTERRUPTED, clean_interrupts
-from jaxmlp.collector import relaxed_collector
+from jaxmlp.collector import lasting_objects
 from jaxmlp.errors import DivergedError, InputError
 
 
 def main() -> None:
     atexit.register(gc.freeze)  # or the collector would visit every object once more at exit
-    with relaxed_collector():
+    with lasting_objects():
         run_app(_dispatch)
 
 

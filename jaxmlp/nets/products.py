@@ -27,10 +27,8 @@ def _forward(weight: Array, x: Array, axis: int, bfloat16: bool) -> tuple[Array,
 
 def _backward(axis: int, bfloat16: bool, factors: Factors, delta: Array) -> Factors:
     (weight, x), narrow = factors, rounded if bfloat16 else jnp.asarray
-    transposed, delta = weight.T.ravel(), narrow(delta)
-    if jax.default_backend() == "cpu":  # they cannot take a transposed left side at all
-        transposed = lax.optimization_barrier(transposed)
-    back = contract(narrow(transposed).reshape(weight.shape[::-1]), delta, 0)
+    delta = narrow(delta)
+    back = contract(narrow(transposed(weight)), delta, 0)
     return contract(delta, x, 1 - axis), back.T if axis else back
 
 
@@ -41,6 +39,13 @@ def contract(left: Array, right: Array, axis: int) -> Array:
     """The product of `left`'s rows with this axis of `right`, summed in float32 at least."""
     sums = jnp.promote_types(jnp.result_type(left, right), jnp.float32)
     return jnp.tensordot(left, right, (1, axis), preferred_element_type=sums)
+
+
+def transposed(matrix: Array) -> Array:
+    """`matrix.T`, for the left side of a product: on a CPU, the fast kernels need it copied."""
+    if jax.default_backend() != "cpu":
+        return matrix.T
+    return lax.optimization_barrier(matrix.T.ravel()).reshape(matrix.shape[::-1])
 
 
 def rounded(values: Array) -> Array:

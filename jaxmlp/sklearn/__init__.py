@@ -6,9 +6,9 @@ search   a whole search, on a raw table
 
 import os
 
-from jaxmlp.collector import relaxed_collector
+from jaxmlp.collector import lasting_objects
 
-with relaxed_collector():
+with lasting_objects():
     from jaxmlp.sklearn.mlp import MLPClassifier, MLPRegressor
     from jaxmlp.sklearn.search import SearchClassifier, SearchRegressor
 

@@ -12,6 +12,7 @@ from jaxmlp.config import Custom
 from jaxmlp.nets.architecture import Architecture
 from jaxmlp.nets.hyperparameters import Hyperparameters
 from jaxmlp.nets.parameters import Params
+from jaxmlp.nets.products import transposed
 from jaxmlp.training.buffers import Buffers, Layout
 
 NEWTON_SCHULZ = 3.4445, -4.775, 2.0315
@@ -93,14 +94,15 @@ def orthogonalise(matrices: Sequence[Array]) -> list[Array]:
     Optax takes five, each on a whole matrix. These start from a tighter norm, which lets two train
     as well. They run on the Gram matrices, all of one size at once, which compiles far sooner.
     """
-    wide = [matrix if len(matrix) <= matrix.shape[1] else matrix.T for matrix in matrices]
-    results = list(wide)
+    wide = [matrix if len(matrix) <= matrix.shape[1] else transposed(matrix) for matrix in matrices]
+    results = list(matrices)
     for size in sorted({len(matrix) for matrix in wide}):
         places = [place for place, matrix in enumerate(wide) if len(matrix) == size]
         grams = jnp.stack([wide[place] @ wide[place].T for place in places])
         for place, factor in zip(places, jax.vmap(_inverse_root)(grams), strict=True):
-            results[place] = factor @ wide[place]
-    return [r if r.shape == m.shape else r.T for r, m in zip(results, matrices, strict=True)]
+            matrix = matrices[place]
+            results[place] = factor @ matrix if len(matrix) == size else matrix @ factor
+    return results
 
 
 def _inverse_root(gram: Array) -> Array:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -15,6 +14,7 @@ import optax
 from jax import Array
 
 from jaxmlp.config import Config, Custom
+from jaxmlp.errors import InputError
 from jaxmlp.nets import noise
 from jaxmlp.nets.architecture import Architecture, Batch, BuiltIn, Dimensions, architecture_of
 from jaxmlp.nets.hyperparameters import Hyperparameters, Tracing
@@ -149,9 +149,9 @@ class Program:
         outputs, _ = self.architecture.apply(
             self.variables(held), x, self.tracing.of_member(arrays)
         )
-        chex.assert_equal_shape([outputs, targets])
+        _require_shape("The network's outputs", outputs, targets.shape)
         losses = self.loss.value(outputs, targets)
-        chex.assert_equal_shape([losses, weights])
+        _require_shape("The loss's values", losses, weights.shape)
         if self.classifies:
             own = (targets * outputs).sum(axis=0, keepdims=True)
             errors = ((outputs >= own).sum(axis=0) != 1).astype(losses.dtype)  # a tie is an error
@@ -160,9 +160,7 @@ class Program:
         return (jnp.stack([losses, errors]) * weights[None]).sum(axis=1)
 
     def _batch(self, rows: EncodedRows) -> Batch:
-        inputs, _, outputs = self.architecture.dimensions
-        chex.assert_shape(rows.x, (len(rows.y), inputs))
-        targets = rows.y[None]
+        targets, outputs = rows.y[None], self.architecture.dimensions.outputs
         if self.classifies:
             targets = jax.nn.one_hot(rows.y, outputs, dtype=rows.x.dtype, axis=0)
         return Batch(rows.x.T, targets, rows.weights)
@@ -175,6 +173,14 @@ class Program:
         if self.classifies:
             targets += hyper.label_smoothing * (1 / len(targets) - targets)
         return Batch(x, targets, weights)
+
+
+def _require_shape(name: str, found: Array, shape: tuple[int, ...]) -> None:
+    """A user's own functions could broadcast a wrong shape into a wrong result."""
+    if found.shape != shape:
+        raise InputError(
+            f"{name} for {shape[-1]} rows must have shape {shape}, and not {found.shape}."
+        )
 
 
 @lru_cache(maxsize=256)
