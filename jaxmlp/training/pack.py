@@ -12,7 +12,12 @@ from jaxmlp.training.members import Member, Replica, Snapshot
 from jaxmlp.training.program import Program
 from jaxmlp.training.schedule import Schedule
 
-ELEMENT_WORK = 100  # what a pass over one weight or one unit costs, in operations of a product
+# What things cost, in operations of a product.
+ELEMENT_WORK = 100  # a pass over one weight or one unit
+GATHER_WORK, CACHED_GATHER_WORK = 120, 35  # fetching one value of a batch
+CPU_LAUNCH_WORK, GPU_LAUNCH_WORK = 1e6, 1e9  # starting a step's kernels
+CPU_CACHE = 14 * 2**20  # bytes; on a CPU, a pack that outgrows its cache gains nothing more
+FULL_CACHE_COST = 0.1  # and one that fills it is slower by this share
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,25 @@ class Pack:
     @property
     def work(self) -> int:
         return self.step_work * self.schedule.steps
+
+    def step_duration(self, on_cpu: bool) -> float:
+        """`step_work`, and what depends on the pack's shape."""
+        is_cached = 4 * self._batch_values * self.schedule.steps_per_epoch < CPU_CACHE
+        values = len(self.replicas) * self._batch_values
+        gathering = values * (CACHED_GATHER_WORK if is_cached else GATHER_WORK)
+        if not on_cpu:
+            return self.step_work + gathering + GPU_LAUNCH_WORK
+        crowding = FULL_CACHE_COST * self.share_of_cache * self.step_work
+        return self.step_work + gathering + crowding + CPU_LAUNCH_WORK
+
+    @property
+    def share_of_cache(self) -> float:
+        """Where a batch alone outgrows the cache, a few times its size counts as full."""
+        return self.hot_bytes / max(CPU_CACHE, 16 * self._batch_values)
+
+    @property
+    def _batch_values(self) -> int:
+        return self.batch * self.program.architecture.dimensions.inputs
 
     @property
     def hot_bytes(self) -> int:

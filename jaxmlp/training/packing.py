@@ -17,13 +17,10 @@ from jaxmlp.training.program import Program
 from jaxmlp.training.schedule import Schedule
 from jaxmlp.training.sharing import compile_work
 
-CPU_CACHE = 14 * 2**20  # bytes; on a CPU, a pack that outgrows its cache gains nothing more
-FULL_CACHE_COST = 0.1  # and one that fills it is slower by this share
 CPU_CHUNK_WORK, GPU_CHUNK_WORK = 5e10, 2e13  # operations between two looks at Ctrl-C
 MOST_CHUNK_STEPS, MOST_GPU_CHUNK_STEPS = 512, 4096
 MOST_CHUNK_INDICES = 2**22
-GATHER_WORK, CACHED_GATHER_WORK = 120, 35  # for each value of a batch
-LAUNCH_WORK = {"cpu": 1e6, "gpu": 1e9}  # operations that take as long as a step of an empty pack
+Compiled = tuple[Program, tuple[int, int]]  # a program, and the shape of its packs
 
 
 @dataclass(frozen=True)
@@ -58,11 +55,11 @@ def plan(
     programs: Mapping[Config, Program],
     request: Request,
     capacity: Capacity,
-    compiled: Container[tuple[Program, tuple[int, int]]] = (),
+    compiled: Container[Compiled] = (),
 ) -> list[Pack]:
     """The packs that train `members`, in the order to start them. Grid order plays no part.
 
-    `compiled` has the program and the shape of each pack of the earlier stages.
+    `compiled` is what the earlier stages have compiled.
     """
     by_program = defaultdict(list)
     for whole in _wholes(folds, members, programs, request):
@@ -117,41 +114,35 @@ def _best_block(
     capacity: Capacity,
     share_of_work: float,
     request: Request,
-    compiled: Container[tuple[Program, tuple[int, int]]],
+    compiled: Container[Compiled],
 ) -> Block:
     """One size for all the packs of a program, so that it compiles once."""
     first, on_cpu = wholes[0], capacity.platform == "cpu"
     if (needed := _part(first, Block(1, 1)).peak_bytes) > capacity.memory:
         raise too_large(first.configs[0], needed, capacity.memory)
-    cache = max(CPU_CACHE, 16 * first.batch * first.program.architecture.dimensions.inputs)
 
     def fits(block: Block) -> bool:
         pack = _part(first, block)
-        in_cache = not on_cpu or pack.hot_bytes <= cache
+        in_cache = not on_cpu or pack.share_of_cache <= 1
         return in_cache and pack.peak_bytes <= capacity.memory / capacity.sharers
 
     # A small program need not keep every worker busy by itself.
     workers = min(capacity.workers, math.ceil(4 * capacity.workers * share_of_work))
     members = sum(whole.size for whole in wholes)
-    piece = request.piece if on_cpu else "any"
     steps = sum(whole.size * whole.schedule.steps for whole in wholes) / members
-    values = first.batch * first.program.architecture.dimensions.inputs
-    is_cached = 4 * values * first.schedule.steps_per_epoch < CPU_CACHE
-    gathering = values * (CACHED_GATHER_WORK if is_cached else GATHER_WORK)
+    seeds = sum(replica.fold == first.replicas[0].fold for replica in first.replicas)
+    piece = request.piece if on_cpu else "any"
 
     def duration(block: Block) -> float:
-        """In operations of one worker."""
+        """In operations. The more work a program has, the likelier a later stage needs it."""
         rounds = math.ceil(members / math.prod(block) / workers)
-        pack = _part(first, block)
-        step = pack.step_work * (1 + on_cpu * FULL_CACHE_COST * pack.hot_bytes / cache)
-        step += block.replicas * gathering + LAUNCH_WORK["cpu" if on_cpu else "gpu"]
-        now, later = (first.program, block) not in compiled, piece != "any" and block.configs > 1
-        compiling = (now + later * share_of_work) * compile_work(capacity.platform)
-        return rounds * steps * step + compiling
+        suits_later = piece == "any" or (block.configs == 1 and block.replicas <= seeds)
+        compiles = ((first.program, block) not in compiled) + (not suits_later) * share_of_work
+        training = rounds * steps * _part(first, block).step_duration(on_cpu)
+        return training + compiles * compile_work(capacity.platform)
 
     heights = _divisors(1 if piece == "member" else math.gcd(*(len(w.replicas) for w in wholes)))
     widths = _divisors(1 if piece == "member" else math.gcd(*(len(w.configs) for w in wholes)))
-    seeds = sum(replica.fold == first.replicas[0].fold for replica in first.replicas)
     heights = [n for n in heights if seeds % n == 0 or n % seeds == 0]  # folds are scored whole
     blocks = (Block(*shape) for shape in product(heights, widths))
     return min(filter(fits, blocks), key=duration, default=Block(1, 1))

@@ -96,8 +96,15 @@ class Shelf:
         return _read(self._path(pack, CHECKPOINT), Checkpoint)
 
     def _path(self, pack: Pack, stage: str) -> Path:
-        shape = pack.program.architecture.sizes, pack.chunk_steps, pack.keeps_weights
-        identity = [LAYOUT, repr(pack.schedule), shape, *map(self.key, pack.members())]
+        program = pack.program
+        shape = program.architecture.sizes, program.layout.groups, pack.chunk_steps
+        identity = [
+            LAYOUT,
+            repr(pack.schedule),
+            shape,
+            pack.keeps_weights,
+            *map(self.key, pack.members()),
+        ]
         return self.store.folder / f"{_digest(identity)}{stage}"
 
 

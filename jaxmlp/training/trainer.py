@@ -23,7 +23,7 @@ from jaxmlp.training.folds import Folds, Variant
 from jaxmlp.training.hardware import Capacity, usable_memory
 from jaxmlp.training.members import Member, Outcome, Outcomes
 from jaxmlp.training.pack import Pack
-from jaxmlp.training.packing import Request, plan, too_large
+from jaxmlp.training.packing import Compiled, Request, plan, too_large
 from jaxmlp.training.program import Program
 from jaxmlp.training.sharing import Wanted, programs_for
 from jaxmlp.training.store import Keys, Shelf, Store
@@ -48,7 +48,7 @@ class Trainer:
     work_done: int = 0  # operations, as packs estimate them
     plans: list[dict[str, Any]] = field(default_factory=list)  # for the record
     under_way: threading.Event = field(default_factory=threading.Event)  # set by the first steps
-    _compiled: set[tuple[Program, tuple[int, int]]] = field(default_factory=set)
+    _compiled: set[Compiled] = field(default_factory=set)
 
     def train(
         self,

@@ -170,3 +170,10 @@ def test_own_networks_and_optimisers_are_axes_with_names():
 def test_a_misuse_is_named(data, settings, cause):
     with pytest.raises(InputError, match=cause):
         fit(data, Config(**settings))
+
+
+def test_a_loss_of_the_wrong_shape_is_refused(data):
+    unsummed = Network(loss=jaxmlp.Loss(lambda outputs, targets: (outputs - targets) ** 2))
+    jax.config.update("jax_numpy_rank_promotion", "allow")  # as users have it
+    with pytest.raises(InputError, match=r"loss's values for \d+ rows must have shape \(\d+,\)"):
+        fit(data, Config(hidden=4, epochs=1), seeds=1, network=unsummed)

@@ -1,16 +1,20 @@
 """Sampled widths and budgets share programs, and padding changes no member."""
 
+from itertools import product
+
 import chex
 import numpy as np
 import optax
 import pytest
 
-from jaxmlp import fit, grid
+from jaxmlp import fit, grid, search
 from jaxmlp.data import as_dataset
 from jaxmlp.models.fitting import assemble
 from jaxmlp.nets.architecture import Dimensions
-from jaxmlp.training.folds import Folds
+from jaxmlp.nets.compiling import Compiler
+from jaxmlp.training.folds import Folds, Variant
 from jaxmlp.training.hardware import Capacity
+from jaxmlp.training.loop import compiled_loop
 from jaxmlp.training.members import Member, Replica
 from jaxmlp.training.packing import Request, plan
 from jaxmlp.training.sharing import programs_for
@@ -61,3 +65,43 @@ def test_a_users_optimiser_is_never_padded():
     wanted = {config: [Replica(0, 0, 0)] for config in configs}
     programs = programs_for(wanted, Dimensions(3, 3, 1), 100, "cpu")
     assert [programs[config].architecture.sizes[1] for config in configs] == [6, 5, 6, 6]
+
+
+@pytest.mark.parametrize(("rows", "race"), [(300, False), (3000, False), (3000, True)])
+def test_a_small_search_its_race_and_its_refit_compile_the_loop_once(
+    make_blobs, monkeypatch, rows, race
+):
+    """300 rows are searched on five folds, and refitted on one."""
+    built, build = [], Compiler._build
+
+    def recording(compiler, *arguments):
+        built.append(compiler._function.__name__)
+        return build(compiler, *arguments)
+
+    monkeypatch.setattr(Compiler, "_build", recording)
+    compiled_loop.cache_clear()
+    axes = {"hidden": [7, 8], "activation": ["relu", "tanh"], "learning_rate": [1e-5, 0.01]}
+    axes |= {"epochs": 3, "batch_size": 32}
+    result = search(make_blobs(rows), axes, seeds=4, race=race, progress=False)
+    assert result.run["refit"]
+    assert built.count("train_chunk") == 1
+
+
+def test_epochs_that_packs_share_are_those_that_each_would_shuffle(make_blobs, monkeypatch):
+    """Batch sizes and early stopping each deal the rows in their own way."""
+    configs = grid(hidden=4, batch_size=[16, 32], patience=[None, 9], epochs=3)
+
+    def weights():
+        folds = Folds(as_dataset(make_blobs(100)), stopping_seed=0)
+        with open_trainer() as trainer:
+            outcomes = {}
+            for number, config in product(range(2), configs):
+                wanted = {config: [Replica(0, 0, number)]}
+                outcomes |= trainer.train("", folds, wanted, Request(keeps_weights=True))
+        return [o.weights for o in outcomes.values()], folds.encoded(Variant.of(config)).shuffled
+
+    shared, kept = weights()
+    monkeypatch.setattr("jaxmlp.training.batches.SHARED_BYTES", 0)
+    own, none = weights()
+    assert (len(kept), len(none)) == (2 * 4 * 3, 0)
+    chex.assert_trees_all_equal(shared, own)
