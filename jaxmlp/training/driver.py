@@ -88,7 +88,7 @@ def train_pack(
         report(step_work * (chunk.stop - chunk.start))
 
         if chunk.finishes:
-            state, fork = expanded((jax.tree.map(np.array, at.state), at.fork), pack.shape)
+            state, fork = expanded((_weights_on_host(at.state), at.fork), pack.shape)
             curves = at.curves[chunk.epochs]
             at.outcomes |= conclude(pack, encoded, chunk.epochs, state, fork, curves, device)
             if chunk is chunks[-1]:
@@ -102,6 +102,11 @@ def train_pack(
             saved_at = time.monotonic()
         if stopping:
             raise Stopped
+
+
+def _weights_on_host(state: State) -> State:
+    """A copy without the optimiser's state, which is twice as large and of no more use."""
+    return jax.tree.map(np.array, state._replace(learner=state.learner._replace(opt_state=())))
 
 
 def _all_stopped(pack: Pack, state: State) -> bool:
