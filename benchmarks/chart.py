@@ -11,7 +11,7 @@ from benchmarks.shapes import SHAPES
 from benchmarks.tables import Timing, timings
 
 COLOURS = dict(zip(PEERS, map(colormaps["tab10"], range(len(PEERS))), strict=True))
-MARKERS = dict(zip(PEERS, "osD^vPX", strict=True))
+MARKERS = dict(zip(PEERS, "o*sD^vPX", strict=True))
 
 
 def draw(runs: list[dict], path: Path) -> None:
