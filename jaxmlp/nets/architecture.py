@@ -168,7 +168,15 @@ class Functions(Architecture):
         if self.network.gradient is None:
             return super().gradient(variables, batch, loss, hyper, key)
         activations = self._activations(batch.x, hyper, key)
-        return self.network.gradient(variables["params"], *batch, activations, loss), {}
+        gradient = self.network.gradient(variables["params"], *batch, activations, loss)
+        # Once flattened, a transposed or misnamed array would train the wrong weights unnoticed.
+        wanted, found = (jax.tree.map(jnp.shape, tree) for tree in (variables["params"], gradient))
+        if found != wanted:
+            raise InputError(
+                f"The gradient must have the parameters' names and shapes, {wanted}, "
+                f"and not {found}."
+            )
+        return gradient, {}
 
     def _activations(self, x: Array, hyper: Hyperparameters, key: Array | None) -> list[Activation]:
         """These functions have no layers, so dropout reaches them inside their activations."""

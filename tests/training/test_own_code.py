@@ -177,3 +177,17 @@ def test_a_loss_of_the_wrong_shape_is_refused(data):
     jax.config.update("jax_numpy_rank_promotion", "allow")  # as users have it
     with pytest.raises(InputError, match=r"loss's values for \d+ rows must have shape \(\d+,\)"):
         fit(data, Config(hidden=4, epochs=1), seeds=1, network=unsummed)
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda gradient: jax.tree.map(jnp.transpose, gradient),
+        lambda gradient: {f"d_{name}": array for name, array in gradient.items()},
+    ],
+    ids=["transposed", "renamed"],
+)
+def test_a_gradient_unlike_the_parameters_is_refused(data, slip):
+    network = Network(gradient=lambda *arguments: slip(jaxmlp.backpropagate(*arguments)))
+    with pytest.raises(InputError, match="gradient must have the parameters' names and shapes"):
+        fit(data, Config(hidden=4, epochs=1), seeds=1, network=network)
