@@ -6,7 +6,7 @@ Each file is MessagePack after its CRC-32. One that is missing or damaged only m
 import hashlib
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -41,14 +41,16 @@ class Keys:
     """Names each member by all that decides it: data, folds, configuration, code and seed."""
 
     folds: Folds
+    in_bfloat16: Container[Config] = ()  # whose results are not those of float32
     _by_config: dict[Config, str] = field(default_factory=dict)
 
     def __call__(self, member: Member) -> str:
         config, replica = member
         if config not in self._by_config:
             code = code_digest(config, self.folds.dimensions)
+            precision = ["bfloat16"] if config in self.in_bfloat16 else []
             self._by_config[config] = _digest(
-                [LAYOUT[0], self.folds.digest, config.to_dict(), code]
+                [LAYOUT[0], self.folds.digest, config.to_dict(), code, *precision]
             )
         return "/".join([self._by_config[config], *map(str, map(int, replica))])
 

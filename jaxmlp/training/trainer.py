@@ -67,12 +67,14 @@ class Trainer:
         _refuse_oversized(folds, wanted)
         request = replace(request, kept_rows=_kept_rows(folds, among))
         members = [Member(config, replica) for config in wanted for replica in wanted[config]]
-        shelf = Shelf(self.store, Keys(folds)) if self.store else None
+        programs = self.programs(folds, among)
+        in_bfloat16 = {config for config in wanted if programs[config].tracing.bfloat16}
+        shelf = Shelf(self.store, Keys(folds, in_bfloat16)) if self.store else None
         earlier = _found(self.reusable, members, shelf, request)
         rescoring = ((m, rescored(own, folds, m.replica.fold)) for m, own in earlier.items())
         outcomes = {member: outcome for member, outcome in rescoring if outcome}
         self.tally["reused"] += len(outcomes)
-        packs = self._plan(folds, [m for m in members if m not in outcomes], among, request)
+        packs = self._plan(folds, [m for m in members if m not in outcomes], programs, request)
 
         waiting = []
         for pack in packs:
@@ -126,11 +128,11 @@ class Trainer:
         return self.store.finished() if self.store else {}
 
     def _plan(
-        self, folds: Folds, members: list[Member], among: Wanted, request: Request
+        self, folds: Folds, members: list[Member], programs: dict[Config, Program], request: Request
     ) -> list[Pack]:
         if not members:
             return []
-        room, programs = self.executor.capacity, self.programs(folds, among)
+        room = self.executor.capacity
         first = self.store.first_capacity(room) if self.store else room
         variants = {Variant.of(member.config) for member in members}
         data = sum(folds.encoded(variant).rows.x.nbytes for variant in variants)

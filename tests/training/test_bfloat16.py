@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from jaxmlp import Config, Network, backpropagate, fit, search
+from jaxmlp import Config, Network, backpropagate, fit, run, search
 from jaxmlp.data import as_dataset
 from jaxmlp.nets.products import product, rounded
 from jaxmlp.training import hardware
@@ -101,3 +101,15 @@ def test_the_user_or_the_processor_can_rule_it_out(wide, allowed, monkeypatch):
 def test_a_search_records_it(wide, allowed):
     result = search(wide, [CONFIG], seeds=1, progress=False)
     assert result.run["matmul_precision"] == "bfloat16"
+
+
+def test_a_run_reuses_only_networks_of_its_own_precision(wide, allowed, tmp_path):
+    def reused(name, earlier=None):
+        options = {"seeds": 1, "report": False, "progress": False}
+        result = run(wide, [CONFIG], out=tmp_path / name, reuse=earlier, **options)
+        return result.run["members"]["reused"]
+
+    reused("first")
+    assert reused("alike", tmp_path / "first") > 0
+    jax.config.update("jax_default_matmul_precision", "highest")
+    assert reused("exact", tmp_path / "first") == 0
