@@ -23,9 +23,10 @@ CONFIG = Config((16, 16), "tanh", learning_rate=0.01, epochs=4, batch_size=32)
 def allowed(monkeypatch):
     """As on a processor with the instructions. On others XLA gets the same results, slowly."""
     monkeypatch.setattr(hardware, "multiplies_bfloat16", lambda: True)
+    before = jax.config.values["jax_default_matmul_precision"]
     jax.config.update("jax_default_matmul_precision", None)
     yield
-    jax.config.update("jax_default_matmul_precision", "highest")
+    jax.config.update("jax_default_matmul_precision", before)
 
 
 @pytest.fixture(scope="module")
@@ -58,9 +59,9 @@ def test_a_product_and_its_gradients_round_the_factors_and_not_the_sums(axis, bf
         np.testing.assert_allclose(found, wanted, atol=2e-5)
 
 
-def test_training_in_it_stays_close_to_float32_and_predicting_does_not_round(wide, request):
-    exact = fit(wide, CONFIG, seeds=2)
-    request.getfixturevalue("allowed")
+def test_training_in_it_stays_close_to_float32_and_predicting_does_not_round(wide, allowed):
+    with jax.default_matmul_precision("highest"):
+        exact = fit(wide, CONFIG, seeds=2)
     model = fit(wide, CONFIG, seeds=2)
     assert 1e-6 < np.abs(model.predict_proba(wide[0]) - exact.predict_proba(wide[0])).max() < 0.02
     values, params = model.encoding.features(wide[0]).astype(float), model.params
