@@ -1,5 +1,6 @@
 """Importing and tracing make millions of lasting objects, which Python would keep revisiting."""
 
+import atexit
 import gc
 import threading
 from collections.abc import Iterator
@@ -8,6 +9,9 @@ from contextlib import contextmanager
 RELAXED = 1_000_000  # new objects between two collections; Python's own is 700 or 2,000
 MOST_IMMORTALS = 1000  # objects that some versions of Python start with frozen
 _holder = threading.Lock()
+
+# Python collects several times as it exits. This skips the first, whose garbage the next one finds.
+atexit.register(gc.disable)
 
 
 @contextmanager

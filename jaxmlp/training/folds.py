@@ -102,7 +102,9 @@ class Folds:
     @cached_property
     def layout(self) -> Encoding:
         """The columns, levels and width, which all folds share."""
-        rows = self._training(0) if len(self) == 1 else self.data
+        # Nothing is learnt from pixels but which ones vary, so they can have their refit's width.
+        are_pixels = self.data.images and self.scale
+        rows = self._training(0) if len(self) == 1 and not are_pixels else self.data
         return Encoding.fit(rows, self.scale, fixed_width=self.fixed_width)
 
     @property
@@ -137,14 +139,14 @@ class Folds:
             training, encoding = self._training(number), self.layout
             if len(self) > 1 or variant.numbers != "standard":
                 encoding = Encoding.fit(training, self.scale, variant.numbers, like=self.layout)
-            train = table.add(training, encoding, encoding.training_features(training))
+            train = table.add(training, encoding, is_training=True)
             monitors = {"train": _sample(train, TRAIN_SAMPLE)}
             held_out = train[:0]
             if len(validation):
-                held_out = table.add(validation, encoding, encoding.features(validation.x))
+                held_out = table.add(validation, encoding)
                 monitors["validation"] = held_out[:VALIDATION_SAMPLE]
             for name, rows in self.monitored.items():
-                monitors[name] = table.add(rows, encoding, encoding.features(rows.x))
+                monitors[name] = table.add(rows, encoding)
             stopping = train[:0]
             if self.stopping_seed is not None:
                 stopping = train[holdout(training, STOPPING_SHARE, self.stopping_seed)[1]]
@@ -164,11 +166,14 @@ class _Table:
         self.rows = EncodedRows(x.reshape(rows, -1), y, np.zeros(rows, np.float32))
         self.log_link, self.filled = log_link, 0
 
-    def add(self, data: Dataset, encoding: Encoding, features: np.ndarray) -> np.ndarray:
+    def add(self, data: Dataset, encoding: Encoding, is_training: bool = False) -> np.ndarray:
         """Append the rows, and give their indices."""
         part = slice(self.filled, self.filled + len(data))
         weights = np.ones(len(data)) if data.weights is None else data.weights
-        self.rows.x[part] = features
+        if is_training:
+            encoding.training_features(data, self.rows.x[part])
+        else:
+            encoding.features(data.x, self.rows.x[part])
         self.rows.y[part] = targets_for(data.codes, encoding, self.log_link)
         self.rows.weights[part] = weights / weights[data.present()].mean()
         self.filled = part.stop

@@ -105,3 +105,13 @@ def test_epochs_that_packs_share_are_those_that_each_would_shuffle(make_blobs, m
     own, none = weights()
     assert (len(kept), len(none)) == (2 * 4 * 3, 0)
     chex.assert_trees_all_equal(shared, own)
+
+
+@pytest.mark.parametrize(("shape", "widths"), [((3, 3), (9, 9)), ((9,), (8, 9))])
+def test_only_images_take_their_width_from_the_validation_rows_too(shape, widths):
+    rng = np.random.default_rng(0)
+    x = rng.integers(256, size=(60, 9), dtype=np.uint8)
+    x[:40, 0] = 0
+    rows = as_dataset((x.reshape(60, *shape), np.arange(60) % 2))
+    searched = Folds(rows, [(np.arange(40), np.arange(40, 60))])
+    assert (searched.dimensions.inputs, Folds(rows).dimensions.inputs) == widths

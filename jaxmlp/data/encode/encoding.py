@@ -140,15 +140,16 @@ class Encoding:
     def __repr__(self) -> str:
         return f"<Encoding: {len(self.columns):,} columns as {self.width:,} numbers, {self.task}>"
 
-    def features(self, x: Any) -> np.ndarray:
+    def features(self, x: Any, out: np.ndarray | None = None) -> np.ndarray:
         """Rows as float32 of shape (rows, width). A frame's columns are matched by name."""
         x = as_typed(x, self.schema)
-        return self._encode(self.schema.columns(x), len(x)) if self.encoders else self._copy(x)
+        out = np.empty((len(x), self.width), np.float32) if out is None else out
+        return self._encode(self.schema.columns(x), out) if self.encoders else self._copy(x, out)
 
-    def training_features(self, dataset: Dataset) -> np.ndarray:
+    def training_features(self, dataset: Dataset, out: np.ndarray | None = None) -> np.ndarray:
         """`features` for the rows that were fitted. No row's target statistics have seen its own
         target, nor that of any row in its cluster."""
-        features, edge = self.features(dataset.x), 0
+        features, edge = self.features(dataset.x, out), 0
         if not any(isinstance(e, CategoryEncoder) and e.effects for e in self.encoders):
             return features
         clusters, outcomes = dataset.clusters(), _outcomes(dataset)
@@ -202,7 +203,7 @@ class Encoding:
         later = [index >= e.numeric for e in self.encoders for index in range(e.width)]
         return np.argsort(np.argsort(later, kind="stable"))
 
-    def _encode(self, columns: dict[str, Any], rows: int) -> np.ndarray:
+    def _encode(self, columns: dict[str, Any], encoded: np.ndarray) -> np.ndarray:
         for encoder in self.encoders:
             name = encoder.name
             if isinstance(encoder, CategoryEncoder):
@@ -210,9 +211,8 @@ class Encoding:
             elif not (encoder.limits or encoder.squashed) and np.isnan(columns[name]).any():
                 raise InputError(f"{name!r} has missing values; only scaled features are imputed.")
         places = self._places()
-        encoded = np.empty((rows, len(places)), np.float32)
         step = max(_BLOCK // len(places), 1_000)
-        for start in range(0, rows, step):
+        for start in range(0, len(encoded), step):
             # Input by input, a block is quicker to fill in column order and then to transpose.
             part = slice(start, start + step)
             block = np.empty_like(encoded[part], order="F")
@@ -222,7 +222,7 @@ class Encoding:
             encoded[part] = block
         return encoded
 
-    def _copy(self, matrix: np.ndarray) -> np.ndarray:
+    def _copy(self, matrix: np.ndarray, out: np.ndarray) -> np.ndarray:
         positions = self.schema.positions()
         matrix = matrix.take(positions, axis=1)
         if matrix.dtype.kind == "f" and np.isnan(matrix).any():
@@ -233,7 +233,7 @@ class Encoding:
             )
         if self.images:
             require_pixels(matrix)
-        return np.divide(matrix, 255 if self.images else 1, dtype=np.float32)
+        return np.divide(matrix, 255 if self.images else 1, out, dtype=np.float32)
 
 
 def _fit_columns(
