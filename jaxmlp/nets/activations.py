@@ -64,7 +64,7 @@ _FORMS = {
 def _value(names: Sequence[str], index: Any, z: Array) -> Array:
     forms = [_FORMS[name] for name in names]
     smooth = [form.inner for form in forms if form.inner]
-    gate = z
+    gate = z  # of no use to a form that has no `inner`
     if len(smooth) == 1:
         gate = jnp.tanh(smooth[0](z))
     elif smooth:

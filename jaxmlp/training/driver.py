@@ -138,8 +138,5 @@ def _record(chunk: Chunk, sums: np.ndarray, by_budget: dict[int, Curves]) -> Non
     points = slice(chunk.points.start, chunk.points.stop)
     for epochs, curves in by_budget.items():
         if epochs == chunk.epochs or (chunk.shared and epochs > chunk.epochs):
-            sets = slice(-curves.loss.shape[-1], None)
-            curves.loss[:, :, points], curves.error[:, :, points] = (
-                loss[..., sets],
-                error[..., sets],
-            )
+            own = ..., slice(-curves.loss.shape[-1], None)  # without the spare sets
+            curves.loss[:, :, points], curves.error[:, :, points] = loss[own], error[own]

@@ -98,12 +98,10 @@ def advance(
         learner = repeat(steps.bounds[index], steps.bounds[index + 1], step, learner)
 
         def add_block(block: Array, sums: Array) -> Array:
-            more = each_member(program.sums)(
-                learner.variables, hyper, rows_of(monitors.blocks, block)
-            )
-            here = (jnp.arange(len(steps.bounds) - 1) == index)[:, None] & monitors.owners[block][
-                None
-            ]
+            rows = rows_of(monitors.blocks, block)
+            more = each_member(program.sums)(learner.variables, hyper, rows)
+            is_now = jnp.arange(len(steps.bounds) - 1) == index
+            here = is_now[:, None] & monitors.owners[block][None]
             return jnp.where(here[None, None, ..., None], sums + more[:, :, None, None], sums)
 
         due = index < steps.stretches - 1

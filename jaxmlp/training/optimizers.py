@@ -74,9 +74,15 @@ def _add_decayed_weights(decays: list[Array]) -> optax.GradientTransformation:
     )
 
 
-def shrunk(values: Array, amount: Array) -> Array:
-    """An L1 penalty's step, which sets useless values to exactly 0."""
-    return jnp.sign(values) * jnp.maximum(jnp.abs(values) - amount, 0)
+def shrunk(params: Buffers, marks: Buffers, amount: Array) -> Buffers:
+    """An L1 penalty's step on the marked values, which sets useless ones to exactly 0."""
+
+    def shrink(values: Array, marked: Any) -> Array:
+        if not marked.any():
+            return values
+        return jnp.sign(values) * jnp.maximum(jnp.abs(values) - amount * marked, 0)
+
+    return jax.tree.map(shrink, params, marks)
 
 
 def muon_gains(architecture: Architecture) -> Params:

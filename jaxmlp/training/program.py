@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -97,7 +97,7 @@ class Program:
         losses = [name for name, loss in LOSSES.items() if loss == self.loss]
         if self.architecture.config.network or isinstance(self.optimizer, Custom) or not losses:
             return None
-        return repr(replace(self, loss=losses))  # type: ignore[arg-type]
+        return repr({f.name: getattr(self, f.name) for f in fields(self)} | {"loss": losses})
 
     def unpadded(self, config: Config) -> Architecture:
         return architecture_of(config, self.architecture.dimensions)
@@ -138,17 +138,13 @@ class Program:
         params: Any = optax.apply_updates(held.params, updates)
         if hyper.input_sparsity is not None:
             amount = hyper.input_sparsity * hyper.learning_rate * factor
-            marks = self.layout.marks(self.architecture.input_scales())
-            params = jax.tree.map(
-                lambda p, m: shrunk(p, amount * m) if m.any() else p, params, marks
-            )
+            params = shrunk(params, self.layout.marks(self.architecture.input_scales()), amount)
         return Learner(Held(params, held.others | updated), opt_state)
 
     def sums(self, held: Held, arrays: dict[str, Any], rows: EncodedRows) -> Array:
         x, targets, weights = self._batch(rows)
-        outputs, _ = self.architecture.apply(
-            self.variables(held), x, self.tracing.of_member(arrays)
-        )
+        hyper = self.tracing.of_member(arrays)
+        outputs, _ = self.architecture.apply(self.variables(held), x, hyper)
         _require_shape("The network's outputs", outputs, targets.shape)
         losses = self.loss.value(outputs, targets)
         _require_shape("The loss's values", losses, weights.shape)
