@@ -80,7 +80,8 @@ def draw(results: Results, path: Path) -> None:
         colour = "tab:blue" if method in OURS else "0.3"
         axes.plot(*point, "o", color=colour, fillstyle="full" if whole else "none")
         label = str(method) if whole else f"{method}, on {row.tables:.0f} of the tables"
-        axes.annotate(label, point, (0, 7), textcoords="offset points", ha="center", color=colour)
+        offset = 0, -14 if method == "jaxmlp" else 7  # its time-limited twin lies just above
+        axes.annotate(label, point, offset, textcoords="offset points", ha="center", color=colour)
     axes.set_xscale("log")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter("{x:g}×")
