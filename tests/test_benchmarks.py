@@ -54,7 +54,8 @@ def problem(tmp_path_factory):
     x = np.random.default_rng(0).normal(size=(1300, 2))
     axes = {"hidden": "16", "learning_rate": "1e-9,0.03", "epochs": "2,4", "batch_size": "32"}
     path = tmp_path_factory.mktemp("peers") / "problem"
-    joblib.dump(pose_for_peers((x, (x.prod(axis=1) > 0).astype(int)), axes, 2, "cpu"), path)
+    posed = pose_for_peers((x, (x.prod(axis=1) > 0).astype(int)), axes, 2, "cpu")
+    joblib.dump(posed | {"bfloat16": True}, path)  # for the peer that takes it
     return path
 
 
@@ -67,7 +68,7 @@ def test_each_peer_learns(name, problem, tmp_path):
     )
     assert not finished.failure
     assert json.loads(finished.output)["accuracy"] > 0.9
-    assert any(tmp_path.glob("tuned-jax/*-cache")) == (name == "tuned-jax")
+    assert any(tmp_path.glob("tuned-jax/*-cache")) == name.startswith("tuned-jax")
 
 
 def test_contenders_take_turns_and_only_warm_ones_find_a_filled_cache(tmp_path):
